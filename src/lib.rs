@@ -1,0 +1,7 @@
+//! A fast, exact discrete-event simulator of Kubernetes clusters.
+
+// While the modules land one by one.
+#![allow(dead_code, unused_imports)]
+
+mod model;
+mod time;

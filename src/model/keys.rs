@@ -1,0 +1,62 @@
+//! Well-known names of labels, annotations, taints and resources.
+
+pub const DEFAULT_NAMESPACE: &str = "default";
+pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
+
+pub const CPU: &str = "cpu";
+pub const MEMORY: &str = "memory";
+pub const PODS: &str = "pods";
+pub const EPHEMERAL_STORAGE: &str = "ephemeral-storage";
+pub const STORAGE: &str = "storage";
+
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+pub const REGION: &str = "topology.kubernetes.io/region";
+pub const BETA_ZONE: &str = "failure-domain.beta.kubernetes.io/zone";
+pub const BETA_REGION: &str = "failure-domain.beta.kubernetes.io/region";
+pub const POOL: &str = "podsim/pool";
+pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+pub const POD_TEMPLATE_HASH: &str = "pod-template-hash";
+pub const NAME_FIELD: &str = "metadata.name";
+
+pub const TAINT_NOT_READY: &str = "node.kubernetes.io/not-ready";
+pub const TAINT_UNREACHABLE: &str = "node.kubernetes.io/unreachable";
+pub const TAINT_UNSCHEDULABLE: &str = "node.kubernetes.io/unschedulable";
+
+pub const STARTUP: &str = "podsim/startup";
+pub const SHUTDOWN: &str = "podsim/shutdown";
+pub const RUNTIME: &str = "podsim/runtime";
+pub const MIRROR_POD: &str = "kubernetes.io/config.mirror";
+pub const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
+pub const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
+pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
+pub const BETA_STORAGE_CLASS: &str = "volume.beta.kubernetes.io/storage-class";
+pub const DEFAULT_STORAGE_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
+
+/// The annotations that can affect a run. Any other may hold a secret, and is dropped on reading.
+const KEPT_ANNOTATIONS: &[&str] = &[
+    STARTUP,
+    SHUTDOWN,
+    RUNTIME,
+    MIRROR_POD,
+    DELETION_COST,
+    BIND_COMPLETED,
+    SELECTED_NODE,
+    BETA_STORAGE_CLASS,
+    DEFAULT_STORAGE_CLASS,
+    "podsim/revision",
+    "deployment.kubernetes.io/revision",
+    "deployment.kubernetes.io/desired-replicas",
+    "deployment.kubernetes.io/max-replicas",
+    "deprecated.daemonset.template.generation",
+    "batch.kubernetes.io/job-completion-index",
+    "cluster-autoscaler.kubernetes.io/safe-to-evict",
+    "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes",
+    "cluster-autoscaler.kubernetes.io/scale-down-disabled",
+    "descheduler.alpha.kubernetes.io/evict",
+    "descheduler.alpha.kubernetes.io/prefer-no-eviction",
+];
+
+pub fn is_kept_annotation(key: &str) -> bool {
+    KEPT_ANNOTATIONS.contains(&key)
+}

@@ -1,0 +1,116 @@
+//! A small sorted map with shared strings: a dump holds a million of them, a few entries each.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::Quantity;
+
+/// A string that is cheap to clone.
+pub type Text = Arc<str>;
+pub type Labels = Map<Text>;
+pub type ResourceList = Map<Quantity>;
+
+/// Values by name, in the order of their names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Map<V>(Vec<(Text, V)>);
+
+impl<V> Default for Map<V> {
+    fn default() -> Self {
+        Map(Vec::new())
+    }
+}
+
+impl<V> Map<V> {
+    /// The value under `key`.
+    pub fn get(&self, key: &str) -> Option<&V> {
+        self.iter()
+            .find(|(name, _)| &***name == key)
+            .map(|(_, value)| value)
+    }
+
+    /// Whether `key` has a value.
+    pub fn contains(&self, key: &str) -> bool {
+        self.get(key).is_some()
+    }
+
+    /// Sets `key`, replacing any value that it had.
+    pub fn insert(&mut self, key: impl Into<Text>, value: impl Into<V>) {
+        let key = key.into();
+        match self.0.binary_search_by(|(name, _)| name.cmp(&key)) {
+            Ok(index) => self.0[index].1 = value.into(),
+            Err(index) => self.0.insert(index, (key, value.into())),
+        }
+    }
+
+    /// Takes `key` out, and returns the value that it had.
+    pub fn remove(&mut self, key: &str) -> Option<V> {
+        let index = self.0.iter().position(|(name, _)| &**name == key)?;
+        Some(self.0.remove(index).1)
+    }
+
+    /// The entries, by name.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Text, &V)> + Clone {
+        self.0.iter().map(|(key, value)| (key, value))
+    }
+
+    /// Whether there are no entries.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<V: Clone> Map<V> {
+    /// Adds the entries of `defaults` that this map lacks.
+    pub fn fill_from(&mut self, defaults: &Map<V>) {
+        for (key, value) in defaults.iter() {
+            if !self.contains(key) {
+                self.insert(key.clone(), value.clone());
+            }
+        }
+    }
+}
+
+impl Labels {
+    /// The value under `key`, as a plain string.
+    pub fn value(&self, key: &str) -> Option<&str> {
+        self.get(key).map(|value| &**value)
+    }
+
+    /// Whether every entry of `wanted` is here.
+    pub fn includes(&self, wanted: &Labels) -> bool {
+        wanted
+            .iter()
+            .all(|(key, value)| self.get(key) == Some(value))
+    }
+}
+
+impl<K: Into<Text>, V> FromIterator<(K, V)> for Map<V> {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
+        let entries = entries.into_iter();
+        let mut map = Map(Vec::with_capacity(entries.size_hint().0));
+        for (key, value) in entries {
+            map.insert(key, value);
+        }
+        map
+    }
+}
+
+/// An empty map is written as null, which `Object::to_value` then leaves out.
+impl<V: Serialize> Serialize for Map<V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.is_empty() {
+            return serializer.serialize_none();
+        }
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de, V: Deserialize<'de>> Deserialize<'de> for Map<V> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let entries = Option::<IndexMap<Text, V, FxBuildHasher>>::deserialize(deserializer)?;
+        Ok(entries.unwrap_or_default().into_iter().collect())
+    }
+}

@@ -1,0 +1,24 @@
+//! What users write, as plain types: Kubernetes objects cut down to the fields that can affect
+//! placement, and the Scenario. Serialising an object gives only those fields, which makes these
+//! types the allow-list for everything that podsim prints.
+
+pub mod autoscaling;
+pub mod keys;
+pub mod map;
+pub mod meta;
+pub mod node;
+pub mod object;
+pub mod pod;
+pub mod policy;
+pub mod quantity;
+pub mod rules;
+pub mod scheduler_config;
+pub mod selector;
+pub mod storage;
+pub mod template;
+pub mod workload;
+
+pub use map::{Labels, Map, ResourceList, Text};
+pub use meta::Meta;
+pub use object::{Kind, Object};
+pub use quantity::Quantity;

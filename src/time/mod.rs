@@ -1,0 +1,9 @@
+//! Simulated time and chance. Nothing here knows about Kubernetes.
+
+mod clock;
+mod queue;
+mod random;
+
+pub use clock::{Span, Time};
+pub use queue::{Activity, EventQueue, earliest};
+pub use random::{RandomStream, stable_hash};
