@@ -1,0 +1,67 @@
+//! How the cluster looked when a run ended.
+
+use crate::model::Text;
+
+/// The nodes and the waiting pods at the end.
+#[derive(Clone, Debug, Default)]
+pub struct Ending {
+    /// In the order in which they were added.
+    pub nodes: Vec<NodeEnding>,
+    /// Largest group first.
+    pub pending: Vec<PendingGroup>,
+    /// Whether another seed could give another result.
+    pub rests_on_chance: bool,
+}
+
+/// A node at the end.
+#[derive(Clone, Debug, Default)]
+pub struct NodeEnding {
+    /// Its name.
+    pub name: Text,
+    /// Its zone label.
+    pub zone: Option<Text>,
+    /// Pods that hold its resources.
+    pub pods: u32,
+    /// Requested cpu as a share of allocatable.
+    pub cpu_share: f64,
+    /// Requested memory as a share of allocatable.
+    pub memory_share: f64,
+    /// Whether it takes pods.
+    pub condition: NodeCondition,
+}
+
+/// What keeps pods off a node, if anything.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeCondition {
+    /// Whether its Ready condition is not true.
+    pub not_ready: bool,
+    /// Whether it is marked unschedulable.
+    pub cordoned: bool,
+    /// As `key=value:Effect`, without those that only repeat the two flags above.
+    pub taints: Vec<Text>,
+}
+
+impl NodeCondition {
+    /// As the STATUS column of `kubectl get nodes`.
+    pub fn status(&self) -> &'static str {
+        match (self.not_ready, self.cordoned) {
+            (false, false) => "Ready",
+            (false, true) => "Ready,SchedulingDisabled",
+            (true, false) => "NotReady",
+            (true, true) => "NotReady,SchedulingDisabled",
+        }
+    }
+}
+
+/// The pods of one workload that have no node.
+#[derive(Clone, Debug, Default)]
+pub struct PendingGroup {
+    /// As `namespace/name`.
+    pub workload: Text,
+    /// How many wait.
+    pub pods: u64,
+    /// One of them, as `namespace/name`.
+    pub example: Text,
+    /// The scheduler's message for that one.
+    pub message: Option<Text>,
+}

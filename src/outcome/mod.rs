@@ -1,0 +1,32 @@
+//! What a run found, as plain data. Nothing here knows how a run works or how it is shown.
+
+mod ending;
+mod history;
+mod judge;
+mod metrics;
+mod series;
+mod summary;
+
+pub use ending::{Ending, NodeCondition, NodeEnding, PendingGroup};
+pub use history::{
+    ClusterSample, Event, History, NodeIndex, NodeRecord, PodEnd, PodIndex, PodRecord, Subject,
+    WorkloadIndex, WorkloadRecord, WorkloadSample,
+};
+pub use judge::ExpectationResult;
+pub use metrics::{Metrics, WorkloadSummary};
+pub use series::{Sample, Series};
+pub use summary::{
+    AutoscalerReport, CommandRecord, KeptNode, Named, PoolSummary, ResourceSummary, Summary,
+    UpgradeReport,
+};
+
+/// Everything that is known of a finished run.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The figures and the verdict: `summary.json`.
+    pub summary: Summary,
+    /// How the cluster looked at the end.
+    pub ending: Ending,
+    /// How it got there, if that was recorded.
+    pub history: Option<History>,
+}
