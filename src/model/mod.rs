@@ -3,7 +3,10 @@
 //! types the allow-list for everything that podsim prints.
 
 pub mod autoscaling;
+pub mod command;
+pub mod descheduler;
 pub mod keys;
+pub mod manifest;
 pub mod map;
 pub mod meta;
 pub mod node;
@@ -12,12 +15,17 @@ pub mod pod;
 pub mod policy;
 pub mod quantity;
 pub mod rules;
+pub mod scalar;
+pub mod scenario;
 pub mod scheduler_config;
 pub mod selector;
+pub mod spelling;
 pub mod storage;
+pub mod syntax;
 pub mod template;
 pub mod workload;
 
+pub use manifest::Manifest;
 pub use map::{Labels, Map, ResourceList, Text};
 pub use meta::Meta;
 pub use object::{Kind, Object};

@@ -1,0 +1,147 @@
+//! Bounds that a run's metrics must keep.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// The metrics of a whole run.
+pub const RUN_METRICS: &[&str] = &[
+    "podsCreated",
+    "podsScheduled",
+    "podsCompleted",
+    "pendingFinal",
+    "pendingPeak",
+    "waitMeanSeconds",
+    "waitP50Seconds",
+    "waitP99Seconds",
+    "waitMaxSeconds",
+    "evictions",
+    "preemptions",
+    "drainSeconds",
+    "upgradeSeconds",
+    "nodesFinal",
+    "nodesPeak",
+    "nodeHours",
+    "cost",
+    "hourlyCostFinal",
+    "cpuRequestedMean",
+    "memoryRequestedMean",
+    "podsPerNodeSkewFinal",
+];
+
+/// The metrics that each workload has.
+pub const WORKLOAD_METRICS: &[&str] = &[
+    "desired",
+    "readyFinal",
+    "pendingFinal",
+    "readyMin",
+    "secondsBelowDesired",
+    "secondsDown",
+    "zoneSkewFinal",
+    "zoneSkewPeak",
+    "nodeSkewFinal",
+    "nodeSkewPeak",
+];
+
+/// The metrics that each resource has.
+pub const RESOURCE_METRICS: &[&str] = &["requestedMean", "strandedFinal"];
+
+/// A bound on a metric.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Expectation {
+    /// A name from `summary.json`, such as `waitP99Seconds` or `readyMin`.
+    pub metric: String,
+    /// `NAMESPACE/NAME` or `NAME`. Without it, a workload's metric must hold for every workload.
+    pub workload: Option<String>,
+    /// For `requestedMean` and `strandedFinal`: which resource.
+    pub resource: Option<String>,
+    /// The highest value that passes.
+    pub at_most: Option<f64>,
+    /// The lowest value that passes.
+    pub at_least: Option<f64>,
+}
+
+impl Expectation {
+    /// Whether `value` is within the bounds.
+    pub fn accepts(&self, value: f64) -> bool {
+        self.at_most.is_none_or(|bound| value <= bound)
+            && self.at_least.is_none_or(|bound| value >= bound)
+    }
+
+    /// What is wrong with it, if anything.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let known = match (&self.workload, &self.resource) {
+            (Some(_), _) => WORKLOAD_METRICS.to_vec(),
+            (None, Some(_)) => RESOURCE_METRICS.to_vec(),
+            (None, None) => [RUN_METRICS, WORKLOAD_METRICS].concat(),
+        };
+        if !known.contains(&self.metric.as_str()) {
+            let whose = if self.workload.is_some() {
+                " of a workload"
+            } else {
+                ""
+            };
+            let hint = crate::model::spelling::advice(&self.metric, &known);
+            return Err(format!("`{}` is not a metric{whose}: {hint}", self.metric));
+        }
+        if self.at_most.is_none() && self.at_least.is_none() {
+            return Err("an expectation needs `atMost` or `atLeast`".into());
+        }
+        Ok(())
+    }
+}
+
+/// The syntax of `--expect`: `[WORKLOAD:]METRIC<=VALUE`, or with `>=` or `==`.
+impl FromStr for Expectation {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Expectation, String> {
+        let misread = || {
+            format!("`{text}` is not an expectation: write '[WORKLOAD:]METRIC<=VALUE' or with >=")
+        };
+        let (subject, sign, bound) = ["<=", ">=", "=="]
+            .into_iter()
+            .find_map(|sign| {
+                text.split_once(sign)
+                    .map(|(left, right)| (left, sign, right))
+            })
+            .ok_or_else(misread)?;
+        let bound = bound
+            .trim()
+            .parse()
+            .ok()
+            .filter(|bound: &f64| bound.is_finite());
+        let bound = bound.ok_or_else(misread)?;
+        let (owner, metric) = match subject.rsplit_once(':') {
+            Some((owner, metric)) => (Some(owner.trim().to_owned()), metric.trim()),
+            None => (None, subject.trim()),
+        };
+        let is_of_resource = RESOURCE_METRICS.contains(&metric);
+        let expectation = Expectation {
+            metric: metric.to_owned(),
+            workload: owner.clone().filter(|_| !is_of_resource),
+            resource: owner.filter(|_| is_of_resource),
+            at_most: (sign != ">=").then_some(bound),
+            at_least: (sign != "<=").then_some(bound),
+        };
+        expectation.check().map(|()| expectation)
+    }
+}
+
+impl fmt::Display for Expectation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(owner) = self.workload.as_ref().or(self.resource.as_ref()) {
+            write!(out, "{owner}:")?;
+        }
+        let metric = &self.metric;
+        match (self.at_least, self.at_most) {
+            (Some(low), Some(high)) if low == high => write!(out, "{metric}=={low}"),
+            (Some(low), Some(high)) => write!(out, "{metric} from {low} to {high}"),
+            (Some(low), None) => write!(out, "{metric}>={low}"),
+            (None, Some(high)) => write!(out, "{metric}<={high}"),
+            (None, None) => out.write_str(metric),
+        }
+    }
+}
