@@ -3,6 +3,7 @@
 // While the modules land one by one.
 #![allow(dead_code, unused_imports)]
 
+mod cluster;
 mod model;
 pub mod outcome;
 mod time;

@@ -1,0 +1,191 @@
+//! Pod classes: everything that pods have in common is stored and worked out once.
+
+use std::borrow::Borrow;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::requests::scored_request;
+use super::{
+    ClassId, Cluster, GroupId, Id, NodeId, OrderedMap, OwnerId, PodCounts, PodId, Requests,
+    ResourceId,
+};
+use crate::model::pod::{PodSpec, Protocol};
+use crate::model::{Labels, Text, keys};
+
+/// What makes two pods one class.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ClassKey {
+    pub namespace: Text,
+    pub labels: Labels,
+    pub annotations: Labels,
+    /// After admission. `nodeName` and a DaemonSet's pin to a node are on the pod instead.
+    pub spec: Arc<PodSpec>,
+    pub owner: Option<OwnerId>,
+    /// The `PodTemplate::revision` that its pods were made from; 0 if that is not known.
+    pub revision: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HostPort {
+    /// `None` for every address.
+    pub address: Option<Text>,
+    pub protocol: Protocol,
+    pub number: u16,
+}
+
+impl HostPort {
+    pub fn clashes_with(&self, other: &HostPort) -> bool {
+        (self.number, self.protocol) == (other.number, other.protocol)
+            && (self.address.is_none() || other.address.is_none() || self.address == other.address)
+    }
+}
+
+/// The part of a class that never changes.
+#[derive(Debug)]
+pub struct ClassFacts {
+    pub key: ClassKey,
+    /// What its spec asks for. A pod that draws its size has requests of its own.
+    pub requests: Requests,
+    /// With pod-level requests, the cpu and memory by which a pod is scored before it is placed.
+    pub scored_while_waiting: Option<(i64, i64)>,
+    pub priority: i32,
+    pub host_ports: Vec<HostPort>,
+    /// The claims that it mounts, in its own namespace.
+    pub claims: Vec<Text>,
+}
+
+/// A pod that takes room on a node.
+#[derive(Clone, Copy, Debug)]
+pub struct Placed {
+    pub pod: PodId,
+    pub node: NodeId,
+    pub is_terminating: bool,
+}
+
+/// Pods that differ only in name, node, state and perhaps size.
+#[derive(Clone, Debug)]
+pub struct Class {
+    facts: Arc<ClassFacts>,
+    pub counts: PodCounts,
+    /// In no particular order.
+    pub placed: Vec<Placed>,
+    /// The groups that select it.
+    pub groups: SmallVec<[GroupId; 4]>,
+}
+
+impl Deref for Class {
+    type Target = ClassFacts;
+    fn deref(&self) -> &ClassFacts {
+        &self.facts
+    }
+}
+
+/// Lets the map be searched by key while holding only the shared facts.
+#[derive(Clone, Debug)]
+struct ByKey(Arc<ClassFacts>);
+
+impl Borrow<ClassKey> for ByKey {
+    fn borrow(&self) -> &ClassKey {
+        &self.0.key
+    }
+}
+
+impl Hash for ByKey {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.key.hash(hasher);
+    }
+}
+
+impl PartialEq for ByKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.key == other.0.key
+    }
+}
+
+impl Eq for ByKey {}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Classes(OrderedMap<ByKey, Class>);
+
+impl Classes {
+    #[inline]
+    pub fn get(&self, id: ClassId) -> &Class {
+        &self.0[id.index()]
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: ClassId) -> &mut Class {
+        &mut self.0[id.index()]
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ClassId> + use<> {
+        (0..self.0.len()).map(ClassId::from_index)
+    }
+}
+
+fn host_ports(spec: &PodSpec) -> Vec<HostPort> {
+    let ports = spec
+        .lasting_containers()
+        .flat_map(|container| &container.ports);
+    let on_host = ports
+        .filter(|port| port.host_port > 0)
+        .map(|port| HostPort {
+            address: port
+                .host_ip
+                .clone()
+                .filter(|address| &**address != "0.0.0.0"),
+            protocol: port.protocol,
+            number: port.host_port,
+        });
+    on_host.collect()
+}
+
+impl Cluster {
+    #[inline]
+    pub fn class(&self, id: ClassId) -> &Class {
+        self.classes.get(id)
+    }
+
+    /// The class of pods like this, made if it is new. Callers keep the id: this hashes the spec.
+    pub fn intern_class(&mut self, key: ClassKey) -> ClassId {
+        if let Some(index) = self.classes.0.get_index_of(&key) {
+            return ClassId::from_index(index);
+        }
+        let facts = Arc::new(self.facts_of(key));
+        let class = Class {
+            facts: Arc::clone(&facts),
+            counts: PodCounts::default(),
+            placed: Vec::new(),
+            groups: SmallVec::new(),
+        };
+        let id = ClassId::from_index(self.classes.0.insert_full(ByKey(facts), class).0);
+        self.join_groups(id);
+        id
+    }
+
+    fn facts_of(&mut self, key: ClassKey) -> ClassFacts {
+        let spec = &key.spec;
+        let scored_while_waiting = (!spec.resources.requests.is_empty()).then(|| {
+            let cpu = ResourceId::CPU.amount(scored_request(spec, keys::CPU));
+            (
+                cpu,
+                ResourceId::MEMORY.amount(scored_request(spec, keys::MEMORY)),
+            )
+        });
+        let claims = spec
+            .volumes
+            .iter()
+            .filter_map(|volume| volume.persistent_volume_claim.as_ref());
+        ClassFacts {
+            requests: self.resources.requests_of(spec),
+            scored_while_waiting,
+            priority: spec.priority.unwrap_or(0),
+            host_ports: host_ports(spec),
+            claims: claims.map(|source| source.claim_name.clone()).collect(),
+            key,
+        }
+    }
+}

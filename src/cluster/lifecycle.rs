@@ -1,0 +1,267 @@
+//! Every step in a pod's life. All go through one function, which keeps the indexes and the log.
+
+use super::{
+    Change, ClassId, Cluster, NodeId, Placed, Pod, PodChange, PodCounts, PodDetail, PodId, PodName,
+    PodState, Removal, Requests,
+};
+use crate::time::{Span, Time};
+
+/// A pod about to be added. All but a dumped pod leave most of this as `NewPod::new` sets it.
+#[derive(Clone, Debug)]
+pub struct NewPod {
+    pub name: PodName,
+    pub class: ClassId,
+    /// `None` for those of its class.
+    pub requests: Option<Requests>,
+    pub runtime: Option<Span>,
+    pub node: Option<NodeId>,
+    pub pin: Option<NodeId>,
+    pub nominated: Option<NodeId>,
+    /// `EXISTS` and `BOUND` need not be given.
+    pub state: PodState,
+    pub created: Time,
+    pub scheduled: Time,
+    pub ready_changed: Time,
+    pub deadline: Time,
+    pub removal: Option<Removal>,
+    pub detail: Option<Box<PodDetail>>,
+}
+
+impl NewPod {
+    #[inline]
+    pub fn new(name: PodName, class: ClassId, now: Time) -> NewPod {
+        NewPod {
+            name,
+            class,
+            requests: None,
+            runtime: None,
+            node: None,
+            pin: None,
+            nominated: None,
+            state: PodState::EXISTS,
+            created: now,
+            scheduled: now,
+            ready_changed: now,
+            deadline: Time::NEVER,
+            removal: None,
+            detail: None,
+        }
+    }
+}
+
+impl Cluster {
+    /// Adds a pod that has passed admission.
+    pub fn add_pod(&mut self, new: NewPod) -> PodId {
+        let class = self.classes.get(new.class);
+        let given = match &new.name {
+            PodName::Given(name) => Some((class.key.namespace.clone(), (**name).clone())),
+            _ => None,
+        };
+        let id = self.pods.insert(Pod {
+            name: new.name,
+            serial: self.pods.created,
+            class: new.class,
+            owner: class.key.owner,
+            state: PodState::ABSENT,
+            node: new.node,
+            pin: new.pin,
+            nominated: new.nominated,
+            requests: new.requests.unwrap_or(class.requests),
+            runtime: new.runtime,
+            created: new.created,
+            scheduled: new.scheduled,
+            ready_changed: new.ready_changed,
+            deadline: new.deadline,
+            removal: new.removal,
+            detail: new.detail,
+            generation: 0,
+            class_index: 0,
+            owner_index: 0,
+        });
+        self.pods.created += 1;
+        if let Some(name) = given {
+            self.pods.given_names.insert(name, id);
+        }
+        let bound = if new.node.is_some() {
+            PodState::BOUND
+        } else {
+            PodState::ABSENT
+        };
+        self.advance(id, new.state | PodState::EXISTS | bound);
+        id
+    }
+
+    pub fn bind_pod(&mut self, id: PodId, node: NodeId) {
+        let pod = &mut self.pods.slots[id.slot()];
+        (pod.node, pod.nominated, pod.scheduled) = (Some(node), None, self.now);
+        let state = pod.state | PodState::BOUND;
+        self.advance(id, state);
+        self.journal_pod(id, "Scheduled", || None);
+    }
+
+    /// Adds any of `RUNNING`, `READY` and `AVAILABLE`, in one change.
+    pub fn promote_pod(&mut self, id: PodId, facts: PodState) {
+        let pod = &mut self.pods.slots[id.slot()];
+        if facts.has(PodState::READY) && !pod.state.has(PodState::READY) {
+            pod.ready_changed = self.now;
+        }
+        let state = pod.state | facts;
+        self.advance(id, state);
+    }
+
+    pub fn mark_pod_not_ready(&mut self, id: PodId) {
+        let state = self.not_ready(id);
+        self.advance(id, state);
+    }
+
+    /// `outcome` is `SUCCEEDED` or `FAILED`. The pod stays, but gives up its room.
+    pub fn finish_pod(&mut self, id: PodId, outcome: PodState) {
+        let state = self.not_ready(id).without(PodState::RUNNING);
+        self.advance(id, state | outcome);
+    }
+
+    /// A graceful delete. `grace` replaces the pod's own period; a second delete only shortens it.
+    pub fn delete_pod(&mut self, id: PodId, why: Removal, grace: Option<Span>) {
+        let own = self.class(self.pod(id).class).key.spec.grace_seconds();
+        let grace = grace.unwrap_or(Span::seconds(if own < 0 { 1 } else { own }));
+        let pod = &mut self.pods.slots[id.slot()];
+        let (state, deadline) = (pod.state, self.now + grace);
+        pod.removal.get_or_insert(why);
+        if !state.is_placed() || grace == Span::ZERO {
+            self.remove_pod(id);
+        } else if !state.has(PodState::TERMINATING) {
+            pod.deadline = deadline;
+            self.advance(id, state | PodState::TERMINATING);
+        } else if deadline < pod.deadline {
+            pod.deadline = deadline;
+            self.changes.push(Change::PodDeadline(id));
+        }
+    }
+
+    /// Records why a pod goes, in place of any earlier reason.
+    pub fn set_removal(&mut self, id: PodId, why: Removal) {
+        self.pods.slots[id.slot()].removal = Some(why);
+    }
+
+    /// The pod object is gone. It stays readable until the log is cleared.
+    pub fn remove_pod(&mut self, id: PodId) {
+        let pod = self.pod(id);
+        if !pod.state.exists() {
+            return;
+        }
+        if let PodName::Given(name) = &pod.name {
+            let key = (self.pod_namespace(id).clone(), (**name).clone());
+            self.pods.given_names.remove(&key);
+        }
+        self.advance(id, PodState::ABSENT);
+        self.pods.removed.push(id.slot);
+    }
+
+    /// Gives a pod other labels, tolerations, gates or another owner. Its requests stay.
+    pub fn reclassify_pod(&mut self, id: PodId, class: ClassId) {
+        let (was, state) = (self.pod(id).class, self.pod(id).state);
+        if was == class {
+            return;
+        }
+        self.reindex(id, PodState::ABSENT);
+        let pod = &mut self.pods.slots[id.slot()];
+        (pod.class, pod.owner) = (class, self.classes.get(class).key.owner);
+        let change = PodChange {
+            before: state,
+            ..self.reindex(id, state)
+        };
+        self.changes.push(Change::PodReclassified { change, was });
+    }
+
+    fn not_ready(&mut self, id: PodId) -> PodState {
+        let pod = &mut self.pods.slots[id.slot()];
+        if pod.state.has(PodState::READY) {
+            pod.ready_changed = self.now;
+        }
+        pod.state.without(PodState::READY | PodState::AVAILABLE)
+    }
+
+    #[inline]
+    fn advance(&mut self, id: PodId, state: PodState) {
+        if self.pod(id).state != state {
+            let change = self.reindex(id, state);
+            self.changes.push(Change::Pod(change));
+        }
+    }
+
+    fn reindex(&mut self, id: PodId, after: PodState) -> PodChange {
+        let pod = &mut self.pods.slots[id.slot()];
+        let before = std::mem::replace(&mut pod.state, after);
+        let change = PodChange {
+            pod: id,
+            class: pod.class,
+            owner: pod.owner,
+            node: pod.node,
+            before,
+            after,
+        };
+        let step = PodCounts::step(before, after);
+        self.pods.counts += step;
+        self.classes.get_mut(change.class).counts += step;
+        if let Some(owner) = change.owner {
+            self.owners.all[owner].counts += step;
+            self.reindex_in_owner(&change, owner);
+        }
+        if let Some(node) = change.node {
+            self.reindex_placement(&change, node);
+        }
+        change
+    }
+
+    #[inline]
+    fn reindex_in_owner(&mut self, change: &PodChange, owner: super::OwnerId) {
+        let siblings = &mut self.owners.all[owner].pods;
+        let pod = &mut self.pods.slots[change.pod.slot()];
+        if !change.before.exists() {
+            pod.owner_index = siblings.len() as u32;
+            siblings.push(change.pod);
+        } else if !change.after.exists() {
+            let index = pod.owner_index;
+            siblings.swap_remove(index as usize);
+            if let Some(moved) = siblings.get(index as usize) {
+                self.pods.slots[moved.slot()].owner_index = index;
+            }
+        }
+    }
+
+    #[inline]
+    fn reindex_placement(&mut self, change: &PodChange, node_id: NodeId) {
+        let pod = &mut self.pods.slots[change.pod.slot()];
+        let placed = &mut self.classes.get_mut(change.class).placed;
+        let is_terminating = change.after.has(PodState::TERMINATING);
+        let sign = i64::from(change.step(PodState::is_placed));
+        if sign == 0 {
+            if is_terminating && change.after.is_placed() {
+                placed[pod.class_index as usize].is_terminating = true;
+            }
+            return;
+        }
+        let node = &mut self.nodes.all[node_id];
+        node.requested.add_pod(&pod.requests, &self.resources, sign);
+        node.scored_cpu_millis += sign * pod.requests.scored_cpu_millis;
+        node.scored_memory_bytes += sign * pod.requests.scored_memory_bytes;
+        if sign > 0 {
+            pod.class_index = placed.len() as u32;
+            placed.push(Placed {
+                pod: change.pod,
+                node: node_id,
+                is_terminating,
+            });
+            node.pods.push(change.pod);
+            return;
+        }
+        let index = pod.class_index;
+        placed.swap_remove(index as usize);
+        if let Some(moved) = placed.get(index as usize) {
+            self.pods.slots[moved.pod.slot()].class_index = index;
+        }
+        let on_node = node.pods.iter().position(|other| *other == change.pod);
+        node.pods
+            .remove(on_node.expect("a placed pod is on its node"));
+    }
+}

@@ -1,0 +1,114 @@
+//! The state of the cluster and its indexes, and the only code that changes them.
+//!
+//! Every change is logged as a [`Change`]. Whoever reacts to the cluster reads that log and never
+//! scans. The state is plain data, and a clone shares everything that never changes.
+
+mod budgets;
+mod change;
+mod classes;
+mod groups;
+mod ids;
+mod journal;
+mod lifecycle;
+mod nodes;
+mod owners;
+mod pods;
+mod requests;
+mod state;
+mod store;
+
+use indexmap::IndexSet;
+use jiff::{SignedDuration, Timestamp};
+use rustc_hash::FxBuildHasher;
+
+pub use budgets::{Budget, EvictionRefusal};
+pub use change::{Change, NodeChange, PodChange};
+pub use classes::{Class, ClassKey, HostPort, Placed};
+pub use groups::{PodMatcher, PodQuery};
+pub use ids::{BudgetId, ClassId, GroupId, Id, NodeId, OwnerId, PodId, ResourceId};
+pub(crate) use ids::{IdVec, id_type};
+pub use journal::{Event, Subject};
+pub use lifecycle::NewPod;
+pub use nodes::Node;
+pub use owners::{Owner, OwnerKind};
+pub use pods::{Pod, PodDetail, PodName, Removal};
+pub use requests::{Amounts, OtherRequests, Requests, Resources, pod_total};
+pub use state::{PodCounts, PodState};
+pub use store::Store;
+
+use crate::time::{Span, Time};
+
+pub type OrderedSet<T> = IndexSet<T, FxBuildHasher>;
+pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, FxBuildHasher>;
+
+/// What the user must be told, each once, in the order that it came up.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    pub assumptions: OrderedSet<String>,
+    pub not_modelled: OrderedSet<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    now: Time,
+    /// The wall-clock time of time 0.
+    epoch: Timestamp,
+    nodes: nodes::Nodes,
+    pods: pods::Pods,
+    classes: classes::Classes,
+    groups: groups::Groups,
+    owners: owners::Owners,
+    budgets: budgets::Budgets,
+    store: Store,
+    changes: Vec<Change>,
+    /// `None` unless the run keeps its history.
+    journal: Option<Vec<Event>>,
+    pub resources: Resources,
+    pub notes: Notes,
+}
+
+impl Cluster {
+    pub fn new(epoch: Timestamp, keeps_history: bool) -> Cluster {
+        Cluster {
+            epoch,
+            journal: keeps_history.then(Vec::new),
+            ..Cluster::default()
+        }
+    }
+
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    pub fn set_now(&mut self, now: Time) {
+        self.now = now;
+    }
+
+    pub fn timestamp(&self, time: Time) -> Timestamp {
+        let offset = SignedDuration::from_micros(time.since_start().as_micros());
+        self.epoch.checked_add(offset).unwrap_or(Timestamp::MAX)
+    }
+
+    pub fn time_of(&self, timestamp: Timestamp) -> Time {
+        Time::ZERO + Span::micros(timestamp.as_microsecond() - self.epoch.as_microsecond())
+    }
+
+    /// What has changed since the log was last cleared, in order.
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+
+    /// For when every reader is up to date. Only now do the ids of removed pods go stale.
+    pub fn clear_changes(&mut self) {
+        self.changes.clear();
+        self.pods.free_removed();
+    }
+
+    pub fn assume(&mut self, assumption: impl Into<String>) {
+        self.notes.assumptions.insert(assumption.into());
+    }
+
+    pub fn not_modelled(&mut self, what: impl Into<String>) {
+        self.notes.not_modelled.insert(what.into());
+    }
+}

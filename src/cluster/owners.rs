@@ -1,0 +1,186 @@
+//! Whatever makes pods: workloads, streams of arrivals, and controllers that podsim lacks.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Change, Cluster, IdVec, OwnerId, PodCounts, PodId, PodName};
+use crate::model::selector::LabelSelector;
+use crate::model::workload::Workload;
+use crate::model::{Kind, Text};
+use crate::time::Time;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum OwnerKind {
+    /// One of the seven kinds of workload.
+    Workload(Kind),
+    /// A Scenario's arrivals or trace.
+    Stream,
+    /// A controller that is absent from the input, or a custom resource, with its `kind`.
+    Foreign(Text),
+}
+
+impl OwnerKind {
+    pub fn name(&self) -> &str {
+        match self {
+            OwnerKind::Workload(kind) => kind.names().kind,
+            OwnerKind::Stream => "Arrivals",
+            OwnerKind::Foreign(kind) => kind,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Owner {
+    pub kind: OwnerKind,
+    pub namespace: Text,
+    pub name: Text,
+    /// For a workload, the object as last written. `replicas` below overrides its own.
+    pub object: Option<Arc<Workload>>,
+    /// How many pods it wants. Where the spec does not say, its controller does.
+    pub replicas: u32,
+    pub created: Time,
+    pub is_deleted: bool,
+    /// The Deployment of a ReplicaSet, or the CronJob of a Job.
+    pub parent: Option<OwnerId>,
+    /// Those not deleted, in the order that they were added.
+    pub children: SmallVec<[OwnerId; 4]>,
+    /// Its own pods, in any state and in no particular order.
+    pub pods: Vec<PodId>,
+    pub counts: PodCounts,
+    names_generated: u32,
+}
+
+impl Owner {
+    pub fn new(kind: OwnerKind, namespace: Text, name: Text, created: Time) -> Owner {
+        Owner {
+            kind,
+            namespace,
+            name,
+            object: None,
+            replicas: 0,
+            created,
+            is_deleted: false,
+            parent: None,
+            children: SmallVec::new(),
+            pods: Vec::new(),
+            counts: PodCounts::default(),
+            names_generated: 0,
+        }
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind == OwnerKind::Workload(kind)
+    }
+
+    pub fn selector(&self) -> Option<&LabelSelector> {
+        self.object.as_ref()?.spec.selector.as_ref()
+    }
+
+    /// `namespace/name`.
+    pub fn path(&self) -> String {
+        format!("{}/{}", self.namespace, self.name)
+    }
+
+    fn key(&self) -> (OwnerKind, Text, Text) {
+        (self.kind.clone(), self.namespace.clone(), self.name.clone())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Owners {
+    pub all: IdVec<OwnerId, Owner>,
+    by_name: Arc<FxHashMap<(OwnerKind, Text, Text), OwnerId>>,
+}
+
+impl Cluster {
+    #[inline]
+    pub fn owner(&self, id: OwnerId) -> &Owner {
+        &self.owners.all[id]
+    }
+
+    /// Deleted ones too, in the order that they were added.
+    pub fn owners(&self) -> impl Iterator<Item = (OwnerId, &Owner)> {
+        self.owners.all.iter()
+    }
+
+    /// One that is not deleted.
+    pub fn find_owner(&self, kind: OwnerKind, namespace: &str, name: &str) -> Option<OwnerId> {
+        self.owners
+            .by_name
+            .get(&(kind, namespace.into(), name.into()))
+            .copied()
+    }
+
+    /// What users call the workload: the Deployment, rather than its ReplicaSet.
+    #[inline]
+    pub fn workload_of(&self, id: OwnerId) -> OwnerId {
+        self.owner(id).parent.unwrap_or(id)
+    }
+
+    /// The counts of an owner's pods and its children's.
+    pub fn family_counts(&self, id: OwnerId) -> PodCounts {
+        let owner = self.owner(id);
+        let mut counts = owner.counts;
+        for &child in &owner.children {
+            counts += self.owner(child).counts;
+        }
+        counts
+    }
+
+    /// An owner's pods and its children's.
+    pub fn family_pods(&self, id: OwnerId) -> impl Iterator<Item = PodId> {
+        let owner = self.owner(id);
+        let of_children = owner
+            .children
+            .iter()
+            .flat_map(|&child| &self.owner(child).pods);
+        owner.pods.iter().chain(of_children).copied()
+    }
+
+    pub fn add_owner(&mut self, owner: Owner) -> OwnerId {
+        let (key, parent) = (owner.key(), owner.parent);
+        let id = self.owners.all.push(owner);
+        Arc::make_mut(&mut self.owners.by_name).insert(key, id);
+        if let Some(parent) = parent {
+            self.owners.all[parent].children.push(id);
+        }
+        self.changes.push(Change::Owner(id));
+        id
+    }
+
+    pub fn set_replicas(&mut self, id: OwnerId, replicas: u32) {
+        if std::mem::replace(&mut self.owners.all[id].replicas, replicas) != replicas {
+            self.changes.push(Change::Owner(id));
+        }
+    }
+
+    pub fn set_owner_object(&mut self, id: OwnerId, object: Arc<Workload>) {
+        self.owners.all[id].object = Some(object);
+        self.changes.push(Change::Owner(id));
+    }
+
+    /// Frees its name. Its pods and children are the garbage collector's to remove.
+    pub fn delete_owner(&mut self, id: OwnerId) {
+        let owner = &mut self.owners.all[id];
+        if std::mem::replace(&mut owner.is_deleted, true) {
+            return;
+        }
+        Arc::make_mut(&mut self.owners.by_name).remove(&owner.key());
+        if let Some(parent) = owner.parent {
+            self.owners.all[parent]
+                .children
+                .retain(|child| *child != id);
+        }
+        self.changes.push(Change::Owner(id));
+    }
+
+    /// A name that none of the owner's earlier pods had.
+    #[inline]
+    pub fn generate_name(&mut self, id: OwnerId) -> PodName {
+        let count = &mut self.owners.all[id].names_generated;
+        *count = count.wrapping_add(1);
+        PodName::Generated(id, *count)
+    }
+}

@@ -1,0 +1,258 @@
+//! Pods: what each has of its own, and how to find one.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{ClassId, Cluster, NodeId, OwnerId, PodCounts, PodId, PodState, Requests};
+use crate::model::Text;
+use crate::time::{Span, Time, stable_hash};
+
+const NAME_ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";
+const NAME_SUFFIX_LENGTH: u32 = 5;
+const NAME_PREFIX_LENGTH_MAX: usize = 58;
+
+/// A pod's name, which is spelt out only when it is printed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PodName {
+    Given(Arc<Text>),
+    /// The owner's name and five characters that follow from the number.
+    Generated(OwnerId, u32),
+    /// The owner's name and the number: `db-0`.
+    Ordinal(OwnerId, u32),
+}
+
+/// Why a pod was deleted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Removal {
+    /// By a user, or with its owner or namespace.
+    Deleted,
+    /// By its controller, to scale down or roll out.
+    Retired,
+    Drained,
+    Tainted,
+    NodeLost,
+    Autoscaled,
+    Descheduled,
+    Preempted,
+}
+
+impl Removal {
+    /// Whether the `evictions` metric counts it.
+    pub fn is_eviction(self) -> bool {
+        !matches!(
+            self,
+            Removal::Deleted | Removal::Retired | Removal::Preempted
+        )
+    }
+}
+
+/// What few pods have.
+#[derive(Clone, Debug, Default)]
+pub struct PodDetail {
+    /// Its uid in a dump.
+    pub uid: Option<Text>,
+    pub restarts: u32,
+    /// `status.startTime` in a dump. Any other pod starts when it is bound.
+    pub start_time: Option<Time>,
+    /// `status.reason` and `status.message` of a Failed pod.
+    pub failure: Option<(Text, Text)>,
+    /// The scheduler's last message, in runs that keep messages.
+    pub unschedulable: Option<Text>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pod {
+    pub name: PodName,
+    /// Counts the pods created before it.
+    pub serial: u64,
+    pub class: ClassId,
+    pub owner: Option<OwnerId>,
+    pub state: PodState,
+    pub node: Option<NodeId>,
+    /// The only node that its affinity allows, as for a DaemonSet's pod.
+    pub pin: Option<NodeId>,
+    /// Where it has preempted others. Only the scheduler sets this, once the pod exists.
+    pub nominated: Option<NodeId>,
+    pub requests: Requests,
+    /// From Ready to Succeeded, if it was drawn for this pod.
+    pub runtime: Option<Span>,
+    pub created: Time,
+    /// Valid while bound.
+    pub scheduled: Time,
+    /// When it last became Ready or stopped being so.
+    pub ready_changed: Time,
+    /// Valid while terminating: when its grace period ends.
+    pub deadline: Time,
+    pub removal: Option<Removal>,
+    pub detail: Option<Box<PodDetail>>,
+    pub(super) generation: u32,
+    /// Its places in `Class::placed` and `Owner::pods`.
+    pub(super) class_index: u32,
+    pub(super) owner_index: u32,
+}
+
+impl Pod {
+    /// `status.startTime`, for a bound pod.
+    pub fn start_time(&self) -> Time {
+        self.detail
+            .as_ref()
+            .and_then(|detail| detail.start_time)
+            .unwrap_or(self.scheduled)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Pods {
+    pub slots: Vec<Pod>,
+    pub counts: PodCounts,
+    pub created: u64,
+    /// By namespace and name.
+    pub given_names: FxHashMap<(Text, Text), PodId>,
+    /// Removed since the log was last cleared, and still readable.
+    pub removed: Vec<u32>,
+    free: Vec<u32>,
+}
+
+impl Pods {
+    #[inline]
+    pub fn insert(&mut self, mut pod: Pod) -> PodId {
+        let Some(slot) = self.free.pop() else {
+            self.slots.push(pod);
+            return PodId {
+                slot: self.slots.len() as u32 - 1,
+                generation: 0,
+            };
+        };
+        let generation = self.slots[slot as usize].generation.wrapping_add(1);
+        pod.generation = generation;
+        self.slots[slot as usize] = pod;
+        PodId { slot, generation }
+    }
+
+    #[inline]
+    pub fn free_removed(&mut self) {
+        while let Some(slot) = self.removed.pop() {
+            self.free.push(slot);
+        }
+    }
+}
+
+/// Multiplying by a number that shares no factor with 27 permutes the suffixes, so the pods of one
+/// owner get different names.
+fn push_suffix(name: &mut String, number: u32) {
+    let suffixes = 27_u64.pow(NAME_SUFFIX_LENGTH);
+    let mut code =
+        (stable_hash(name.as_bytes()) % suffixes + u64::from(number) * 8_868_113) % suffixes;
+    name.truncate(name.floor_char_boundary(NAME_PREFIX_LENGTH_MAX));
+    for _ in 0..NAME_SUFFIX_LENGTH {
+        name.push(NAME_ALPHABET[(code % 27) as usize].into());
+        code /= 27;
+    }
+}
+
+impl Cluster {
+    /// A pod that exists, or that is named in a change not yet cleared.
+    #[inline]
+    pub fn pod(&self, id: PodId) -> &Pod {
+        let pod = &self.pods.slots[id.slot()];
+        debug_assert_eq!(pod.generation, id.generation, "a stale pod id");
+        pod
+    }
+
+    /// The pod, unless it has been removed.
+    #[inline]
+    pub fn live_pod(&self, id: PodId) -> Option<&Pod> {
+        let pod = &self.pods.slots[id.slot()];
+        (pod.generation == id.generation && pod.state.exists()).then_some(pod)
+    }
+
+    /// Every pod that exists, in an order that depends only on the run so far.
+    pub fn pods(&self) -> impl Iterator<Item = (PodId, &Pod)> {
+        let slots = self
+            .pods
+            .slots
+            .iter()
+            .zip(0..)
+            .filter(|(pod, _)| pod.state.exists());
+        slots.map(|(pod, slot)| {
+            (
+                PodId {
+                    slot,
+                    generation: pod.generation,
+                },
+                pod,
+            )
+        })
+    }
+
+    pub fn pod_counts(&self) -> PodCounts {
+        self.pods.counts
+    }
+
+    pub fn pod_detail_mut(&mut self, id: PodId) -> &mut PodDetail {
+        self.pods.slots[id.slot()].detail.get_or_insert_default()
+    }
+
+    pub fn set_nominated(&mut self, id: PodId, node: Option<NodeId>) {
+        self.pods.slots[id.slot()].nominated = node;
+    }
+
+    pub fn pod_namespace(&self, id: PodId) -> &Text {
+        &self.class(self.pod(id).class).key.namespace
+    }
+
+    pub fn pod_name(&self, id: PodId) -> String {
+        self.spell(&self.pod(id).name)
+    }
+
+    /// `namespace/name`.
+    pub fn pod_path(&self, id: PodId) -> String {
+        format!("{}/{}", self.pod_namespace(id), self.pod_name(id))
+    }
+
+    pub fn spell(&self, name: &PodName) -> String {
+        let (owner, number) = match name {
+            PodName::Given(name) => return name.to_string(),
+            PodName::Generated(owner, number) | PodName::Ordinal(owner, number) => {
+                (*owner, *number)
+            }
+        };
+        let prefix = &self.owner(owner).name;
+        let mut text = String::with_capacity(prefix.len() + 11);
+        text.push_str(prefix);
+        text.push('-');
+        if let PodName::Generated(..) = name {
+            push_suffix(&mut text, number);
+        } else {
+            write!(text, "{number}").expect("writing to a string cannot fail");
+        }
+        text
+    }
+
+    /// The pod that was created under exactly this name. Unlike `find_pod`, it never searches.
+    pub fn find_named_pod(&self, namespace: &str, name: &str) -> Option<PodId> {
+        self.pods
+            .given_names
+            .get(&(namespace.into(), name.into()))
+            .copied()
+    }
+
+    pub fn find_pod(&self, namespace: &str, name: &str) -> Option<PodId> {
+        let stem = name
+            .get(..name.len().saturating_sub(11))
+            .unwrap_or_default();
+        let is_it = |(id, pod): &(PodId, &Pod)| match pod.name {
+            PodName::Given(_) => false,
+            PodName::Generated(owner, _) | PodName::Ordinal(owner, _) => {
+                let owner = self.owner(owner);
+                &*owner.namespace == namespace
+                    && owner.name.starts_with(stem)
+                    && self.pod_name(*id) == name
+            }
+        };
+        self.find_named_pod(namespace, name)
+            .or_else(|| Some(self.pods().find(is_it)?.0))
+    }
+}
