@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod cluster;
+mod engine;
 mod model;
 pub mod outcome;
 mod time;

@@ -1,0 +1,8 @@
+//! The loop that runs a Scenario, and the recorder that watches it.
+
+mod inspect;
+mod simulation;
+mod slots;
+mod tick;
+
+pub use simulation::{RunOptions, Simulation};

@@ -1,0 +1,177 @@
+//! One run of a Scenario: making it, advancing it and reading its result.
+
+use std::sync::Arc;
+
+use super::slots::{Autoscalers, Controllers, Recorder, Scheduler, Timeline, populate};
+use crate::cluster::{Cluster, PodId};
+use crate::model::Text;
+use crate::model::command::Command;
+use crate::model::scenario::Scenario;
+use crate::outcome::{Outcome, Summary};
+use crate::time::{Activity, Time};
+
+/// How to run, as opposed to what. No option changes a result.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// Keep every pod and event. Without it, memory follows the pods alive.
+    pub history: bool,
+}
+
+/// A cluster moving through time. A clone goes on from the same point, independently.
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    pub(super) scenario: Arc<Scenario>,
+    pub(super) seed: u64,
+    pub(super) cluster: Cluster,
+    pub(super) controllers: Controllers,
+    pub(super) timeline: Timeline,
+    pub(super) scheduler: Scheduler,
+    pub(super) autoscalers: Autoscalers,
+    pub(super) recorder: Recorder,
+    /// How much of the cluster's log the parts have seen.
+    pub(super) delivered: usize,
+    /// Whether the present instant still has to be run.
+    pub(super) is_due: bool,
+    pub(super) last_change: Time,
+    /// The loop because of which the run was stopped.
+    pub(super) endless: Option<String>,
+}
+
+impl Simulation {
+    /// The cluster just before time 0. Fails if the API server would refuse one of its objects.
+    pub fn new(scenario: Arc<Scenario>, options: &RunOptions) -> Result<Simulation, String> {
+        let mut cluster = Cluster::new(scenario.epoch, options.history);
+        populate(&mut cluster, &scenario)?;
+        let mut simulation = Simulation {
+            seed: scenario.spec.seed,
+            controllers: Controllers::new(&scenario),
+            timeline: Timeline::new(&scenario),
+            scheduler: Scheduler::new(&scenario, &mut cluster)?,
+            autoscalers: Autoscalers::new(&scenario),
+            recorder: Recorder::new(options.history),
+            delivered: 0,
+            is_due: true,
+            last_change: Time::ZERO,
+            endless: None,
+            cluster,
+            scenario,
+        };
+        simulation.reseed(simulation.seed);
+        Ok(simulation)
+    }
+
+    /// Starts every source of chance afresh. Before time 0, this gives the run of that seed.
+    pub fn reseed(&mut self, seed: u64) {
+        self.seed = seed;
+        self.controllers.reseed(seed);
+        self.timeline.reseed(seed);
+        self.scheduler.reseed(seed);
+        self.autoscalers.reseed(seed);
+    }
+
+    /// The simulated time.
+    pub fn now(&self) -> Time {
+        self.cluster.now()
+    }
+
+    /// Runs to the end: the Scenario's duration, or else its last change.
+    pub fn run(&mut self) {
+        match self.scenario.spec.duration {
+            Some(duration) => self.run_until(Time::ZERO + duration),
+            None => self.run_until_quiet(),
+        }
+    }
+
+    /// Runs everything that happens up to and at `end`.
+    pub fn run_until(&mut self, end: Time) {
+        while self.step(end) {}
+        if end > self.now() && !self.is_stalled() {
+            self.cluster.set_now(end);
+        }
+    }
+
+    /// Runs until nothing more would change, whatever the Scenario's duration.
+    pub fn run_until_quiet(&mut self) {
+        while (self.is_due || self.activity() > Activity::Idle)
+            && !self.finds_loop()
+            && self.step(Time::NEVER)
+        {}
+        self.cluster
+            .set_now(self.last_change.max(self.timeline.last_change()));
+    }
+
+    /// Queues a command to run once the cluster has settled, as `--do` does.
+    pub(crate) fn push_command(&mut self, command: Command) {
+        self.timeline.push_command(command);
+        self.is_due = true;
+    }
+
+    pub(crate) fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    /// For what-ifs on a clone. The parts see the changes when the run goes on.
+    pub(crate) fn cluster_mut(&mut self) -> &mut Cluster {
+        self.is_due = true;
+        &mut self.cluster
+    }
+
+    pub(crate) fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    /// Why a waiting pod fits nowhere as things stand, in kube-scheduler's words.
+    pub(crate) fn pending_message(&mut self, pod: PodId) -> Option<String> {
+        self.scheduler.pending_message(&mut self.cluster, pod)
+    }
+
+    /// The figures and the verdict so far.
+    pub fn summary(&self) -> Summary {
+        let mut summary = self.recorder.summary(&self.cluster);
+        self.complete(&mut summary);
+        summary
+    }
+
+    /// The summary, how the cluster looks now, and the history if it was kept.
+    pub fn outcome(&mut self) -> Outcome {
+        let mut outcome = self.recorder.outcome(&self.cluster);
+        self.complete(&mut outcome.summary);
+        outcome.ending.rests_on_chance = self.scheduler.has_drawn_lots();
+        outcome
+    }
+
+    fn complete(&self, summary: &mut Summary) {
+        let (scenario, notes) = (&self.scenario, &self.cluster.notes);
+        let joined = |of_input: &[String], of_run: &crate::cluster::OrderedSet<String>| {
+            let new = of_run.iter().filter(|note| !of_input.contains(note));
+            of_input
+                .iter()
+                .chain(new)
+                .map(|note| Text::from(&**note))
+                .collect()
+        };
+        summary.name = scenario.name.as_str().into();
+        summary.seed = self.seed;
+        summary.params = scenario
+            .params
+            .iter()
+            .map(|(name, value)| (name.as_str().into(), value.clone()))
+            .collect();
+        summary.endless = self.endless.as_deref().map(Text::from);
+        summary.assumptions = joined(&scenario.assumptions, &notes.assumptions);
+        summary.not_modelled = joined(&scenario.not_modelled, &notes.not_modelled);
+        self.timeline.report(&self.cluster, summary);
+        self.autoscalers.report(&self.cluster, summary);
+        let results = scenario.spec.expect.iter().map(|expected| {
+            let workload = expected.workload.as_deref().map(Text::from);
+            summary.check(
+                &expected.metric.as_str().into(),
+                workload.as_ref(),
+                expected.at_least,
+                expected.at_most,
+            )
+        });
+        let results = results.collect();
+        summary.conclude(results);
+    }
+}

@@ -1,0 +1,104 @@
+//! Stand-ins for the parts that have not landed. Each owner replaces theirs with a `pub use`.
+
+use crate::cluster::{Change, Cluster};
+use crate::model::command::Command;
+use crate::model::scenario::Scenario;
+use crate::outcome::{Outcome, Summary};
+use crate::time::{Activity, Time};
+
+macro_rules! slot {
+    ($name:ident) => {
+        #[derive(Clone, Debug)]
+        pub struct $name;
+        impl $name {
+            pub fn new(_: &Scenario) -> Self {
+                $name
+            }
+            pub fn reseed(&mut self, _: u64) {}
+            pub fn observe(&mut self, _: &Cluster, _: &[Change]) {}
+            pub fn act(&mut self, _: &mut Cluster) {}
+            pub fn next_wake(&self) -> Option<Time> {
+                None
+            }
+            pub fn activity(&self) -> Activity {
+                Activity::Idle
+            }
+            pub fn report(&self, _: &Cluster, _: &mut Summary) {}
+        }
+    };
+}
+
+// api and timeline: pools, then `api::load`, then the release.
+pub fn populate(_: &mut Cluster, _: &Scenario) -> Result<(), String> {
+    Ok(())
+}
+
+// controllers
+slot!(Controllers);
+impl Controllers {
+    pub fn endless(&self, _: &Cluster) -> Option<String> {
+        None
+    }
+}
+
+// timeline
+slot!(Timeline);
+impl Timeline {
+    pub fn on_settled(&mut self, _: &mut Cluster) -> bool {
+        false
+    }
+    /// Whether it changed anything.
+    pub fn on_stuck(&mut self, _: &mut Cluster) -> bool {
+        false
+    }
+    pub fn push_command(&mut self, _: Command) {}
+    /// When a command last started or ended.
+    pub fn last_change(&self) -> Time {
+        Time::ZERO
+    }
+}
+
+// autoscale: the real `act` also takes the scheduler, for its what-ifs.
+slot!(Autoscalers);
+
+// report
+#[derive(Clone, Debug)]
+pub struct Recorder;
+impl Recorder {
+    pub fn new(_: bool) -> Self {
+        Recorder
+    }
+    pub fn observe(&mut self, _: &Cluster, _: &[Change]) {}
+    pub fn end_tick(&mut self, _: &Cluster) {}
+    pub fn summary(&self, _: &Cluster) -> Summary {
+        Summary::default()
+    }
+    pub fn outcome(&self, _: &Cluster) -> Outcome {
+        Outcome::default()
+    }
+}
+
+// lead
+#[derive(Clone, Debug)]
+pub struct Scheduler;
+impl Scheduler {
+    pub fn new(_: &Scenario, _: &mut Cluster) -> Result<Self, String> {
+        Ok(Scheduler)
+    }
+    pub fn reseed(&mut self, _: u64) {}
+    pub fn act(&mut self, _: &mut Cluster) {}
+    pub fn finish_log(&mut self, _: &mut Cluster) {}
+    pub fn next_wake(&self) -> Option<Time> {
+        None
+    }
+    pub fn activity(&self) -> Activity {
+        Activity::Idle
+    }
+    pub fn has_drawn_lots(&self) -> bool {
+        false
+    }
+    /// Why a waiting pod fits nowhere now, in kube-scheduler's words.
+    pub fn pending_message(&mut self, _: &mut Cluster, _: crate::cluster::PodId) -> Option<String> {
+        None
+    }
+}

@@ -1,0 +1,156 @@
+//! One instant of simulated time.
+//!
+//! The parts act in a fixed order: controllers, timeline, scheduler, autoscalers. Whenever one
+//! changes the cluster, all see the change and the order starts again, so the scheduler only ever
+//! sees a cluster that the controllers and the timeline are done with.
+
+use super::Simulation;
+use crate::time::{Activity, Span, Time, earliest};
+
+/// Rounds of one instant, for each pod and node, after which time is taken to be stuck.
+const ROUNDS_EACH_MAX: u64 = 20;
+const ROUNDS_MIN: u64 = 200_000;
+const STALLED: &str = "time stops advancing";
+/// How often a run without a duration looks for a loop.
+const LOOP_CHECK_PERIOD: Span = Span::minutes(1);
+
+impl Simulation {
+    /// Runs the next instant, unless that is after `end` or there is none.
+    pub(super) fn step(&mut self, end: Time) -> bool {
+        if self.is_stalled() {
+            return false;
+        }
+        if !std::mem::take(&mut self.is_due) {
+            let Some(next) = self.next_wake().filter(|&next| next <= end) else {
+                return false;
+            };
+            self.cluster.set_now(next.max(self.now()));
+        }
+        self.tick();
+        true
+    }
+
+    pub(super) fn activity(&self) -> Activity {
+        let busiest = self.controllers.activity().max(self.timeline.activity());
+        busiest
+            .max(self.scheduler.activity())
+            .max(self.autoscalers.activity())
+    }
+
+    pub(super) fn is_stalled(&self) -> bool {
+        self.endless
+            .as_ref()
+            .is_some_and(|what| what.starts_with(STALLED))
+    }
+
+    /// Whether a loop has gone on for long enough to end a run that has no duration.
+    pub(super) fn finds_loop(&mut self) -> bool {
+        let minute_ends = self
+            .next_wake()
+            .is_some_and(|next| next >= self.now().next_multiple(LOOP_CHECK_PERIOD));
+        if minute_ends
+            && !self.is_due
+            && let Some(what) = self.controllers.endless(&self.cluster)
+        {
+            self.cluster.assume(format!(
+                "The run was stopped, because this would go on for ever: {what}"
+            ));
+            self.endless = Some(what);
+            return true;
+        }
+        false
+    }
+
+    fn next_wake(&self) -> Option<Time> {
+        let first = earliest(self.controllers.next_wake(), self.timeline.next_wake());
+        earliest(
+            first,
+            earliest(self.scheduler.next_wake(), self.autoscalers.next_wake()),
+        )
+    }
+
+    fn tick(&mut self) {
+        let size =
+            u64::from(self.cluster.pod_counts().total) + self.cluster.node_ids().len() as u64;
+        let mut rounds_left = ROUNDS_MIN + ROUNDS_EACH_MAX * size;
+        while self.round() {
+            rounds_left -= 1;
+            if rounds_left == 0 {
+                self.stall();
+                break;
+            }
+        }
+        if self.delivered > 0 {
+            self.last_change = self.now();
+            self.recorder.end_tick(&self.cluster);
+            self.scheduler.finish_log(&mut self.cluster);
+            self.cluster.clear_changes();
+            self.delivered = 0;
+        }
+    }
+
+    /// Lets the parts act until one changes something. False once the instant is over.
+    fn round(&mut self) -> bool {
+        self.deliver();
+        self.controllers.act(&mut self.cluster);
+        if self.has_news() {
+            return true;
+        }
+        self.timeline.act(&mut self.cluster);
+        if self.has_news() {
+            return true;
+        }
+        self.scheduler.act(&mut self.cluster);
+        if self.has_news() {
+            return true;
+        }
+        self.autoscalers.act(&mut self.cluster);
+        if self.has_news() || self.next_wake().is_some_and(|next| next <= self.now()) {
+            return true;
+        }
+        let activity = self.activity();
+        (activity < Activity::Unsettled && self.timeline.on_settled(&mut self.cluster))
+            || (activity == Activity::Idle && self.timeline.on_stuck(&mut self.cluster))
+    }
+
+    fn has_news(&self) -> bool {
+        self.cluster.changes().len() > self.delivered
+    }
+
+    /// The scheduler is not here: it reads the log itself, as it must see each binding at once.
+    pub(super) fn deliver(&mut self) {
+        let news = &self.cluster.changes()[self.delivered..];
+        if news.is_empty() {
+            return;
+        }
+        self.recorder.observe(&self.cluster, news);
+        self.controllers.observe(&self.cluster, news);
+        self.timeline.observe(&self.cluster, news);
+        self.autoscalers.observe(&self.cluster, news);
+        self.delivered += news.len();
+    }
+
+    fn stall(&mut self) {
+        self.deliver();
+        let last_owner = self
+            .cluster
+            .changes()
+            .iter()
+            .rev()
+            .find_map(|change| match change {
+                crate::cluster::Change::Pod(change) => change.owner,
+                _ => None,
+            });
+        let cause = last_owner.map_or("the same changes repeat".to_owned(), |owner| {
+            let workload = self.cluster.owner(self.cluster.workload_of(owner));
+            format!(
+                "the pods of {} are removed and replaced with no time passing",
+                workload.path()
+            )
+        });
+        let what = format!("{STALLED} at {}: {cause}", self.now());
+        self.cluster
+            .assume(format!("The run was stopped, because {what}"));
+        self.endless = Some(what);
+    }
+}
