@@ -7,4 +7,5 @@ mod cluster;
 mod engine;
 mod model;
 pub mod outcome;
+pub mod report;
 mod time;

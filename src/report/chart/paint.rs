@@ -1,0 +1,95 @@
+//! Paints a canvas with plotters.
+
+use std::io::{self, Write};
+
+use plotters::coord::Shift;
+use plotters::prelude::{
+    BitMapBackend, Circle, Color, DrawingArea, DrawingAreaErrorKind, DrawingBackend,
+    IntoDrawingArea, PathElement, Polygon, RGBColor, Rectangle, SVGBackend,
+};
+use plotters::style::FontTransform;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::canvas::{Align, Canvas, Point, Shape};
+use super::style::{Colour, WHITE};
+
+/// Pixels to a point: enough for a sharp picture on a dense screen or a slide.
+const SCALE: f64 = 2.0;
+
+pub fn svg(canvas: &Canvas) -> io::Result<String> {
+    let mut text = String::new();
+    let surface = SVGBackend::with_string(&mut text, size_in_pixels(canvas)).into_drawing_area();
+    surface.fill(&rgb(WHITE)).map_err(io::Error::other)?;
+    paint(canvas, surface).map_err(io::Error::other)?;
+    Ok(text)
+}
+
+pub fn png(canvas: &Canvas, out: &mut dyn Write) -> io::Result<()> {
+    let (width, height) = size_in_pixels(canvas);
+    let mut pixels = vec![u8::MAX; 3 * width as usize * height as usize];
+    let surface = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
+    paint(canvas, surface).map_err(io::Error::other)?;
+    let mut encoder = png::Encoder::new(out, width, height);
+    encoder.set_color(png::ColorType::Rgb);
+    // Most rows of a chart repeat the one above, so the quickest setting packs them well.
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_filter(png::FilterType::Up);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&pixels)?;
+    Ok(writer.finish()?)
+}
+
+fn size_in_pixels(canvas: &Canvas) -> (u32, u32) {
+    let (width, height) = pixel(canvas.size);
+    (width.unsigned_abs(), height.unsigned_abs())
+}
+
+fn pixel((x, y): Point) -> (i32, i32) {
+    ((x * SCALE).round() as i32, (y * SCALE).round() as i32)
+}
+
+fn rgb(colour: Colour) -> RGBColor {
+    let [red, green, blue] = colour.channels();
+    RGBColor(red, green, blue)
+}
+
+fn paint<B: DrawingBackend>(
+    canvas: &Canvas,
+    surface: DrawingArea<B, Shift>,
+) -> Result<(), DrawingAreaErrorKind<B::ErrorType>> {
+    for shape in &canvas.shapes {
+        match shape {
+            Shape::Fill(area, colour) => {
+                let corners = [(area.left, area.top), (area.right, area.bottom)].map(pixel);
+                surface.draw(&Rectangle::new(corners, rgb(*colour).filled()))?;
+            }
+            Shape::Polygon(corners, colour) => {
+                let corners: Vec<_> = corners.iter().copied().map(pixel).collect();
+                surface.draw(&Polygon::new(corners, rgb(*colour)))?;
+            }
+            Shape::Slope(from, to, width, colour) => {
+                let stroke = rgb(*colour).stroke_width((width * SCALE) as u32);
+                surface.draw(&PathElement::new([pixel(*from), pixel(*to)], stroke))?;
+            }
+            Shape::Dot(centre, radius, colour) => {
+                let radius = (radius * SCALE) as i32;
+                surface.draw(&Circle::new(pixel(*centre), radius, rgb(*colour).filled()))?;
+            }
+            Shape::Text(text, at, font, align) => {
+                let (anchor, turn) = match align {
+                    Align::Left => (HPos::Left, FontTransform::None),
+                    Align::Centre => (HPos::Center, FontTransform::None),
+                    Align::Right => (HPos::Right, FontTransform::None),
+                    Align::UprightCentre => (HPos::Center, FontTransform::Rotate270),
+                    Align::UprightEnd => (HPos::Right, FontTransform::Rotate270),
+                };
+                let style = font
+                    .described(SCALE)
+                    .transform(turn)
+                    .color(&rgb(font.colour));
+                surface.draw_text(text, &style.pos(Pos::new(anchor, VPos::Center)), pixel(*at))?;
+            }
+        }
+    }
+    surface.present()
+}

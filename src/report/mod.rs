@@ -1,0 +1,9 @@
+//! Shows results: in the terminal, and as JSON, CSV, charts and HTML. It knows nothing of how a
+//! run works.
+
+pub mod chart;
+pub mod csv;
+pub mod files;
+pub mod html;
+pub mod progress;
+pub mod words;

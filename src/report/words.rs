@@ -1,0 +1,120 @@
+//! Numbers and names as people read them.
+
+/// With commas between thousands: `12,345`.
+pub fn count(number: impl TryInto<u64>) -> String {
+    let digits = number.try_into().unwrap_or_default().to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// A number with its noun: `1 pod`, `2 pods`.
+pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = count(number);
+    let plural = if number == "1" { "" } else { "s" };
+    format!("{number} {noun}{plural}")
+}
+
+/// To three significant digits, or to the unit if that is finer: `0.0125`, `12.5`, `1,234`.
+pub fn number(value: f64) -> String {
+    let size = value.abs();
+    if size >= 100.0 {
+        let sign = if value < 0.0 { "-" } else { "" };
+        return format!("{sign}{}", count(size.round() as u64));
+    }
+    if size < 1e-9 {
+        return "0".to_owned();
+    }
+    let decimals = (2.0 - libm::log10(size).floor()) as usize;
+    let text = format!("{value:.decimals$}");
+    text.trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+/// A share as a percentage, which says 0% or 100% only if that is so.
+pub fn percent(share: f64) -> String {
+    let value = share * 100.0;
+    match value {
+        _ if value > 0.0 && value < 0.1 => "<0.1%".to_owned(),
+        _ if value > 99.9 && value < 100.0 => ">99.9%".to_owned(),
+        _ => format!("{}%", number((value * 10.0).round() / 10.0)),
+    }
+}
+
+/// In its two largest units: `250ms`, `12.5s`, `3m20s`, `2h`, `1d6h`.
+pub fn duration(seconds: f64) -> String {
+    const UNITS: [(u64, &str); 4] = [(86_400, "d"), (3600, "h"), (60, "m"), (1, "s")];
+    if seconds < 0.0 {
+        return format!("-{}", duration(-seconds));
+    }
+    if seconds > 0.0 && seconds < 0.1 {
+        return format!("{}ms", number(seconds * 1000.0));
+    }
+    let whole = seconds.round() as u64;
+    let Some(units) = UNITS.windows(2).find(|units| whole >= units[0].0) else {
+        return format!("{}s", number(seconds));
+    };
+    let ((large, large_name), (small, small_name)) = (units[0], units[1]);
+    match whole % large / small {
+        0 => format!("{}{large_name}", whole / large),
+        rest => format!("{}{large_name}{rest}{small_name}", whole / large),
+    }
+}
+
+/// The lowest and highest of something: `3`, or `3 to 5`.
+pub fn range(low: String, high: String) -> String {
+    if low == high {
+        return low;
+    }
+    format!("{low} to {high}")
+}
+
+/// A workload's or pod's name without the default namespace.
+pub fn short_name(key: &str) -> &str {
+    key.strip_prefix("default/").unwrap_or(key)
+}
+
+/// Text on one line, without the control characters that a terminal obeys and XML forbids.
+pub fn printable(text: &str) -> String {
+    let is_harmful =
+        |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    text.replace(is_harmful, " ")
+}
+
+/// At most `limit` characters, the last of which is an ellipsis if some were cut.
+pub fn clipped(text: &str, limit: usize) -> String {
+    if text.chars().count() <= limit {
+        return text.to_owned();
+    }
+    let kept = text.chars().take(limit.saturating_sub(1));
+    kept.chain(['…']).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_use_their_two_largest_units() {
+        let seconds = [0.0, 0.025, 12.54, 59.7, 200.0, 7200.0, 108_000.0];
+        let expected = ["0s", "25ms", "12.5s", "1m", "3m20s", "2h", "1d6h"];
+        assert_eq!(seconds.map(duration), expected);
+    }
+
+    #[test]
+    fn numbers_keep_three_digits_or_all_whole_ones() {
+        let values = [0.012_54, 10.0, 99.96, -1234.4, 1e6];
+        let expected = ["0.0125", "10", "100", "-1,234", "1,000,000"];
+        assert_eq!(values.map(number), expected);
+    }
+
+    #[test]
+    fn a_share_is_not_rounded_to_all_or_nothing() {
+        let expected = ["0%", "<0.1%", "97%", ">99.9%", "100%"];
+        assert_eq!([0.0, 0.0001, 0.97, 0.9999, 1.0].map(percent), expected);
+    }
+}
