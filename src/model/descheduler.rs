@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 
+use super::pod::Present;
 use super::rules::WhenUnsatisfiable;
 use super::selector::LabelSelector;
-use super::{Map, Text};
+use super::{Labels, Map, Text};
 use crate::time::Span;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -17,6 +18,8 @@ pub struct DeschedulerPolicy {
     pub max_no_of_pods_to_evict_per_namespace: Option<u32>,
     pub max_no_of_pods_to_evict_total: Option<u32>,
     pub grace_period_seconds: Option<i64>,
+    /// The form of v1alpha1. Not modelled; read so that it can be named.
+    pub strategies: Option<Present>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -25,6 +28,13 @@ pub struct DeschedulerProfile {
     pub name: Text,
     pub plugin_config: Vec<DeschedulerPlugin>,
     pub plugins: EnabledPlugins,
+}
+
+impl DeschedulerProfile {
+    pub fn arguments_of(&self, plugin: &str) -> DeschedulerArguments {
+        let config = self.plugin_config.iter().find(|one| &*one.name == plugin);
+        config.map(|one| one.args.clone()).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -57,7 +67,6 @@ pub struct DeschedulerArguments {
     // DefaultEvictor
     pub node_fit: bool,
     pub node_selector: Option<Text>,
-    pub evict_failed_bare_pods: bool,
     pub evict_daemon_set_pods: bool,
     pub evict_local_storage_pods: bool,
     pub evict_system_critical_pods: bool,
@@ -76,6 +85,9 @@ pub struct DeschedulerArguments {
     pub use_deviation_thresholds: bool,
     pub number_of_nodes: u32,
     pub evictable_namespaces: NamespaceFilter,
+    pub eviction_limits: EvictionLimits,
+    /// Not modelled; read so that it can be named.
+    pub metrics_utilization: Option<Present>,
 
     // RemoveDuplicates
     pub exclude_owner_kinds: Vec<Text>,
@@ -93,11 +105,31 @@ pub struct DeschedulerArguments {
     pub included_taints: Vec<Text>,
 }
 
+impl DeschedulerArguments {
+    pub fn selects_labels(&self, labels: &Labels) -> bool {
+        let selector = self.label_selector.as_ref();
+        selector.is_none_or(|selector| selector.matches(labels))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct EvictionLimits {
+    pub node: Option<u32>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct NamespaceFilter {
     pub include: Vec<Text>,
     pub exclude: Vec<Text>,
+}
+
+impl NamespaceFilter {
+    pub fn allows(&self, namespace: &Text) -> bool {
+        (self.include.is_empty() || self.include.contains(namespace))
+            && !self.exclude.contains(namespace)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

@@ -32,6 +32,13 @@ pub const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
 pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 pub const BETA_STORAGE_CLASS: &str = "volume.beta.kubernetes.io/storage-class";
 pub const DEFAULT_STORAGE_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
+pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+pub const SAFE_TO_EVICT_VOLUMES: &str =
+    "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
+pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
+pub const DESCHEDULER_EVICT: &str = "descheduler.alpha.kubernetes.io/evict";
+pub const DESCHEDULER_PREFER_NO_EVICTION: &str =
+    "descheduler.alpha.kubernetes.io/prefer-no-eviction";
 
 /// The annotations that can affect a run. Any other may hold a secret, and is dropped on reading.
 const KEPT_ANNOTATIONS: &[&str] = &[
@@ -50,11 +57,11 @@ const KEPT_ANNOTATIONS: &[&str] = &[
     "deployment.kubernetes.io/max-replicas",
     "deprecated.daemonset.template.generation",
     "batch.kubernetes.io/job-completion-index",
-    "cluster-autoscaler.kubernetes.io/safe-to-evict",
-    "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes",
-    "cluster-autoscaler.kubernetes.io/scale-down-disabled",
-    "descheduler.alpha.kubernetes.io/evict",
-    "descheduler.alpha.kubernetes.io/prefer-no-eviction",
+    SAFE_TO_EVICT,
+    SAFE_TO_EVICT_VOLUMES,
+    SCALE_DOWN_DISABLED,
+    DESCHEDULER_EVICT,
+    DESCHEDULER_PREFER_NO_EVICTION,
 ];
 
 pub fn is_kept_annotation(key: &str) -> bool {

@@ -89,6 +89,8 @@ pub struct ScenarioSpec {
     pub load: Vec<Load>,
     /// Cluster Autoscaler's flags. It acts on the pools that have `autoscale`.
     pub autoscaler: AutoscalerFlags,
+    /// How often the input's DeschedulerPolicy runs. Default 2m.
+    pub descheduling_interval: Option<Span>,
     /// What happens when. Steps run side by side.
     pub timeline: Vec<StepAsWritten>,
     /// What must hold. Any that fails makes the exit status 1.
@@ -110,6 +112,7 @@ impl Default for ScenarioSpec {
             traces: Vec::new(),
             load: Vec::new(),
             autoscaler: AutoscalerFlags::default(),
+            descheduling_interval: None,
             timeline: Vec::new(),
             expect: Vec::new(),
             sweep: SweepDefaults::default(),
