@@ -28,6 +28,13 @@ pub struct Event {
     message: Option<Text>,
 }
 
+impl Event {
+    /// Its message, unless that is one which is made when it is read.
+    pub fn own_message(&self) -> Option<&Text> {
+        self.message.as_ref()
+    }
+}
+
 impl Cluster {
     pub fn keeps_history(&self) -> bool {
         self.journal.is_some()

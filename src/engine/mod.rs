@@ -1,6 +1,7 @@
 //! The loop that runs a Scenario, and the recorder that watches it.
 
 mod inspect;
+mod recorder;
 mod simulation;
 mod slots;
 mod tick;

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use super::slots::{Autoscalers, Controllers, Recorder, Scheduler, Timeline, populate};
+use super::recorder::{Recorder, node_endings, pending_groups};
+use super::slots::{Autoscalers, Controllers, Scheduler, Timeline, populate};
 use crate::cluster::{Cluster, PodId};
 use crate::model::Text;
 use crate::model::command::Command;
 use crate::model::scenario::Scenario;
-use crate::outcome::{Outcome, Summary};
+use crate::outcome::{Ending, Outcome, Summary};
 use crate::time::{Activity, Time};
+
+/// Each message costs a pass over all nodes, and no report shows more than this.
+const EXPLAINED_GROUPS_MAX: usize = 1000;
 
 /// How to run, as opposed to what. No option changes a result.
 #[derive(Clone, Debug, Default)]
@@ -134,10 +138,22 @@ impl Simulation {
 
     /// The summary, how the cluster looks now, and the history if it was kept.
     pub fn outcome(&mut self) -> Outcome {
-        let mut outcome = self.recorder.outcome(&self.cluster);
-        self.complete(&mut outcome.summary);
-        outcome.ending.rests_on_chance = self.scheduler.has_drawn_lots();
-        outcome
+        let mut pending = Vec::new();
+        for (pod, mut group) in pending_groups(&self.cluster) {
+            if pending.len() < EXPLAINED_GROUPS_MAX {
+                group.message = self.pending_message(pod).map(Text::from);
+            }
+            pending.push(group);
+        }
+        Outcome {
+            summary: self.summary(),
+            ending: Ending {
+                nodes: node_endings(&self.cluster),
+                pending,
+                rests_on_chance: self.scheduler.has_drawn_lots(),
+            },
+            history: self.recorder.history(&self.cluster),
+        }
     }
 
     fn complete(&self, summary: &mut Summary) {
@@ -162,16 +178,6 @@ impl Simulation {
         summary.not_modelled = joined(&scenario.not_modelled, &notes.not_modelled);
         self.timeline.report(&self.cluster, summary);
         self.autoscalers.report(&self.cluster, summary);
-        let results = scenario.spec.expect.iter().map(|expected| {
-            let workload = expected.workload.as_deref().map(Text::from);
-            summary.check(
-                &expected.metric.as_str().into(),
-                workload.as_ref(),
-                expected.at_least,
-                expected.at_most,
-            )
-        });
-        let results = results.collect();
-        summary.conclude(results);
+        summary.judge(&scenario.spec.expect);
     }
 }

@@ -61,23 +61,6 @@ impl Timeline {
 // autoscale: the real `act` also takes the scheduler, for its what-ifs.
 slot!(Autoscalers);
 
-// report
-#[derive(Clone, Debug)]
-pub struct Recorder;
-impl Recorder {
-    pub fn new(_: bool) -> Self {
-        Recorder
-    }
-    pub fn observe(&mut self, _: &Cluster, _: &[Change]) {}
-    pub fn end_tick(&mut self, _: &Cluster) {}
-    pub fn summary(&self, _: &Cluster) -> Summary {
-        Summary::default()
-    }
-    pub fn outcome(&self, _: &Cluster) -> Outcome {
-        Outcome::default()
-    }
-}
-
 // lead
 #[derive(Clone, Debug)]
 pub struct Scheduler;

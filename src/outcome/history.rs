@@ -127,12 +127,32 @@ pub struct NodeRecord {
     pub memory_bytes: i64,
     /// Its price.
     pub hourly_cost: Option<f64>,
-    /// When it joined.
-    pub added: Time,
-    /// When it was deleted.
-    pub removed: Time,
-    /// Its condition from each of these times on. The first is at `added`.
-    pub conditions: Vec<(Time, NodeCondition)>,
+    /// Its condition from each of these times on, and `None` once it is deleted. Empty for a name
+    /// that only a pod has mentioned.
+    pub conditions: Vec<(Time, Option<NodeCondition>)>,
+}
+
+impl NodeRecord {
+    /// Its condition once everything at `time` has happened, if it exists then.
+    pub fn condition_at(&self, time: Time) -> Option<&NodeCondition> {
+        let passed = self.conditions.partition_point(|(from, _)| *from <= time);
+        self.conditions[..passed].last()?.1.as_ref()
+    }
+
+    /// When it first joined.
+    pub fn added(&self) -> Time {
+        self.conditions
+            .first()
+            .map_or(Time::NEVER, |(time, _)| *time)
+    }
+
+    /// When it was deleted for good.
+    pub fn removed(&self) -> Time {
+        match self.conditions.last() {
+            Some((time, None)) => *time,
+            _ => Time::NEVER,
+        }
+    }
 }
 
 /// A workload, or the pods of a namespace that have none.
@@ -159,6 +179,8 @@ pub struct Event {
     pub reason: &'static str,
     /// To what.
     pub subject: Subject,
+    /// Where.
+    pub node: Option<NodeIndex>,
     /// Absent where the reason says it all.
     pub message: Option<Text>,
 }
@@ -168,8 +190,6 @@ pub struct Event {
 pub enum Subject {
     /// A pod.
     Pod(PodIndex),
-    /// A node.
-    Node(NodeIndex),
     /// The kind, namespace and name of any other object.
     Other(Box<[Text; 3]>),
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CommandRecord, Metrics, Summary, WorkloadSummary};
 use crate::model::Text;
+use crate::model::scenario::Expectation;
 
 /// An expectation, and how it turned out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +15,9 @@ pub struct ExpectationResult {
     /// The workload that was named or, if the bound is on every workload, the one that did worst.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workload: Option<Text>,
+    /// The resource that was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource: Option<Text>,
     /// The lower bound.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at_least: Option<f64>,
@@ -47,6 +51,13 @@ impl ExpectationResult {
             let found = summary.workload(name).and_then(of_workload);
             return found.ok_or_else(|| format!("no single workload is called {name}"));
         }
+        if let Some(name) = &self.resource {
+            let found = summary
+                .resources
+                .get(name)
+                .and_then(|figures| figures.get(metric));
+            return Ok((found.ok_or_else(|| format!("no node has {name}"))?, None));
+        }
         if Metrics::NAMES.contains(&metric) {
             let found = summary.metrics.get(metric).map(|value| (value, None));
             return found.ok_or_else(|| "a node has no hourlyCost".to_owned());
@@ -59,23 +70,18 @@ impl ExpectationResult {
 
 impl Summary {
     /// Measures one bound. A workload's metric without a workload must hold for every workload.
-    pub fn check(
-        &self,
-        metric: &Text,
-        workload: Option<&Text>,
-        at_least: Option<f64>,
-        at_most: Option<f64>,
-    ) -> ExpectationResult {
+    pub fn check(&self, expected: &Expectation) -> ExpectationResult {
         let mut result = ExpectationResult {
-            metric: metric.clone(),
-            workload: workload.cloned(),
-            at_least,
-            at_most,
+            metric: expected.metric.as_str().into(),
+            workload: expected.workload.as_deref().map(Text::from),
+            resource: expected.resource.as_deref().map(Text::from),
+            at_least: expected.at_least,
+            at_most: expected.at_most,
             ..ExpectationResult::default()
         };
         match result.measure(self) {
             Ok((value, workload)) => {
-                result.passed = result.margin(value) >= 0.0;
+                result.passed = expected.accepts(value);
                 result.value = Some(value);
                 result.workload = workload;
             }
@@ -85,9 +91,9 @@ impl Summary {
     }
 
     /// Sets `expectations` and `passed`. Call it last, once the figures and commands are in.
-    pub fn conclude(&mut self, expectations: Vec<ExpectationResult>) {
-        self.passed = expectations.iter().all(|result| result.passed)
+    pub fn judge(&mut self, expectations: &[Expectation]) {
+        self.expectations = expectations.iter().map(|one| self.check(one)).collect();
+        self.passed = self.expectations.iter().all(|result| result.passed)
             && !self.commands.iter().any(CommandRecord::fails_run);
-        self.expectations = expectations;
     }
 }

@@ -137,3 +137,25 @@ figures! {
     /// Time in which its `load` exceeded the cpu that its Ready pods requested.
     "secondsOverloaded" => seconds_overloaded: f64,
 }
+
+figures! {
+    /// How one resource was used.
+    ResourceSummary {}
+    /// Share of allocatable, weighted by time.
+    "requestedMean" => requested_mean: f64,
+    /// Free, but on nodes where no waiting pod that asks for it fits. In cores, bytes or devices.
+    "strandedFinal" => stranded_final: f64,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::scenario::{RESOURCE_METRICS, RUN_METRICS, WORKLOAD_METRICS};
+
+    #[test]
+    fn every_figure_can_be_expected() {
+        assert_eq!(Metrics::NAMES, RUN_METRICS);
+        assert_eq!(WorkloadSummary::NAMES, WORKLOAD_METRICS);
+        assert_eq!(ResourceSummary::NAMES, RESOURCE_METRICS);
+    }
+}

@@ -13,11 +13,10 @@ pub use history::{
     WorkloadIndex, WorkloadRecord, WorkloadSample,
 };
 pub use judge::ExpectationResult;
-pub use metrics::{Metrics, WorkloadSummary};
+pub use metrics::{Metrics, ResourceSummary, WorkloadSummary};
 pub use series::{Sample, Series};
 pub use summary::{
-    AutoscalerReport, CommandRecord, KeptNode, Named, PoolSummary, ResourceSummary, Summary,
-    UpgradeReport,
+    AutoscalerReport, CommandRecord, KeptNode, Named, PoolSummary, Summary, UpgradeReport,
 };
 
 /// Everything that is known of a finished run.

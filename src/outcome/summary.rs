@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{ExpectationResult, Metrics, WorkloadSummary};
+use super::{ExpectationResult, Metrics, ResourceSummary, WorkloadSummary};
 use crate::model::Text;
 use crate::model::keys::DEFAULT_NAMESPACE;
 
@@ -67,16 +67,6 @@ impl Summary {
             found.next().filter(|_| found.next().is_none())
         })
     }
-}
-
-/// How one resource was used.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ResourceSummary {
-    /// Share of allocatable, weighted by time.
-    pub requested_mean: f64,
-    /// Free, but on nodes where no waiting pod that asks for it fits. In cores, bytes or devices.
-    pub stranded_final: f64,
 }
 
 /// What one pool's nodes came to.

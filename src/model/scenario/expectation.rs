@@ -43,6 +43,7 @@ pub const WORKLOAD_METRICS: &[&str] = &[
     "zoneSkewPeak",
     "nodeSkewFinal",
     "nodeSkewPeak",
+    "secondsOverloaded",
 ];
 
 /// The metrics that each resource has.
