@@ -3,6 +3,7 @@
 // While the modules land one by one.
 #![allow(dead_code, unused_imports)]
 
+mod api;
 mod cluster;
 mod engine;
 mod model;

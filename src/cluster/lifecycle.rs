@@ -153,6 +153,10 @@ impl Cluster {
             let key = (self.pod_namespace(id).clone(), (**name).clone());
             self.pods.given_names.remove(&key);
         }
+        let class = self.pod(id).class;
+        if !self.class(class).claims.is_empty() {
+            self.release_claims(class);
+        }
         self.advance(id, PodState::ABSENT);
         self.pods.removed.push(id.slot);
     }
@@ -202,7 +206,12 @@ impl Cluster {
         };
         let step = PodCounts::step(before, after);
         self.pods.counts += step;
-        self.classes.get_mut(change.class).counts += step;
+        let class = self.classes.get_mut(change.class);
+        class.counts += step;
+        if !class.claims.is_empty() {
+            self.count_claim_users(&change);
+        }
+        self.charge_quotas(&change);
         if let Some(owner) = change.owner {
             self.owners.all[owner].counts += step;
             self.reindex_in_owner(&change, owner);

@@ -13,6 +13,8 @@ mod lifecycle;
 mod nodes;
 mod owners;
 mod pods;
+mod quotas;
+mod registry;
 mod requests;
 mod state;
 mod store;
@@ -31,7 +33,9 @@ pub use journal::{Event, Subject};
 pub use lifecycle::NewPod;
 pub use nodes::Node;
 pub use owners::{Owner, OwnerKind};
-pub use pods::{Pod, PodDetail, PodName, Removal};
+pub use pods::{Pod, PodDetail, PodName, Removal, push_suffix};
+pub use quotas::QuotaKey;
+pub use registry::{ClaimNews, ClaimPath, Registry};
 pub use requests::{Amounts, OtherRequests, Requests, Resources, pod_total};
 pub use state::{PodCounts, PodState};
 pub use store::Store;
@@ -59,11 +63,13 @@ pub struct Cluster {
     groups: groups::Groups,
     owners: owners::Owners,
     budgets: budgets::Budgets,
+    quotas: quotas::Quotas,
     store: Store,
     changes: Vec<Change>,
     /// `None` unless the run keeps its history.
     journal: Option<Vec<Event>>,
     pub resources: Resources,
+    pub registry: Registry,
     pub notes: Notes,
 }
 

@@ -53,6 +53,10 @@ impl Removal {
 pub struct PodDetail {
     /// Its uid in a dump.
     pub uid: Option<Text>,
+    /// It came with a status, and was taken as it stood.
+    pub is_adopted: bool,
+    /// The manifest that it was last applied from.
+    pub last_applied: Option<Arc<serde_json::Value>>,
     pub restarts: u32,
     /// `status.startTime` in a dump. Any other pod starts when it is bound.
     pub start_time: Option<Time>,
@@ -141,7 +145,7 @@ impl Pods {
 
 /// Multiplying by a number that shares no factor with 27 permutes the suffixes, so the pods of one
 /// owner get different names.
-fn push_suffix(name: &mut String, number: u32) {
+pub fn push_suffix(name: &mut String, number: u32) {
     let suffixes = 27_u64.pow(NAME_SUFFIX_LENGTH);
     let mut code =
         (stable_hash(name.as_bytes()) % suffixes + u64::from(number) * 8_868_113) % suffixes;

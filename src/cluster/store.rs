@@ -87,8 +87,10 @@ impl Cluster {
     }
 
     fn note_stored(&mut self, kind: Kind) {
-        if kind == Kind::Namespace {
-            self.regroup_by_namespace();
+        match kind {
+            Kind::Namespace => self.regroup_by_namespace(),
+            Kind::ResourceQuota => self.reset_quotas(),
+            _ => {}
         }
         self.changes.push(Change::Object(kind));
     }

@@ -91,6 +91,7 @@ impl Simulation {
 
     /// Lets the parts act until one changes something. False once the instant is over.
     fn round(&mut self) -> bool {
+        crate::api::tend_claims(&mut self.cluster);
         self.deliver();
         self.controllers.act(&mut self.cluster);
         if self.has_news() {

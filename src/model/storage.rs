@@ -152,8 +152,17 @@ pub struct PersistentVolumeSpec {
     pub claim_ref: Option<ClaimReference>,
     pub csi: Option<CsiSource>,
     pub node_affinity: Option<VolumeNodeAffinity>,
+    pub persistent_volume_reclaim_policy: Option<ReclaimPolicy>,
     pub storage_class_name: Text,
     pub volume_mode: VolumeMode,
+}
+
+/// What becomes of a volume when its claim is deleted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ReclaimPolicy {
+    Retain,
+    Delete,
+    Recycle,
 }
 
 impl PersistentVolume {
@@ -213,6 +222,7 @@ pub enum BindingMode {
 pub struct StorageClass {
     pub metadata: Meta,
     pub provisioner: Text,
+    pub reclaim_policy: Option<ReclaimPolicy>,
     pub volume_binding_mode: BindingMode,
     pub allowed_topologies: Vec<TopologyTerm>,
 }

@@ -1,0 +1,31 @@
+//! What the API server does: defaults, admission, writes and their refusals, reads, and the
+//! binding of claims. Errors are in the API server's own words.
+
+mod admission;
+mod adoption;
+mod assumptions;
+mod claims;
+mod delete;
+mod gaps;
+mod interim;
+mod limits;
+mod load;
+mod nodes;
+mod pod_status;
+mod pod_update;
+mod pods;
+mod read;
+mod volumes;
+mod workloads;
+mod write;
+
+pub use admission::{admit_class, admit_template};
+pub use claims::tend_claims;
+pub use delete::{DeleteOptions, delete};
+pub use load::load;
+pub use nodes::{InputNode, input_nodes, pool_of};
+pub use pod_status::pod_object;
+pub use pods::{create_pod, forbidden};
+pub use read::{exists, get, list, node_object, not_found, owner_object};
+pub use volumes::{bind_claim, matching_volume, provision_claim};
+pub use write::{Written, apply, create, put};
