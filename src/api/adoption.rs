@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::assumptions;
 use super::pod_status::DISRUPTIONS;
 use super::pods::Parts;
+use super::{admission, assumptions};
 use crate::cluster::{Cluster, NewPod, PodDetail, PodState, Removal};
 use crate::model::meta::Condition;
 use crate::model::pod::{Phase, Pod, PodSpec, PodStatus};
@@ -37,8 +37,9 @@ pub fn parts_of(cluster: &mut Cluster, pod: &Pod) -> Result<Parts, String> {
     if pod.metadata.is_from_dump() {
         assumptions::require_namespace(cluster, &parts.key.namespace)?;
         assumptions::name_unmodelled_fields(cluster, &pod.spec);
-    } else {
-        parts.admit(cluster)?;
+    } else if parts.admit(cluster).is_err() {
+        // It runs, so it was let in under the rules of its day.
+        admission::add_tolerations(Arc::make_mut(&mut parts.key.spec));
     }
     if is_static(pod) {
         // Its value is a hash that differs on each node, and would make each pod a class.

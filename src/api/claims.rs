@@ -162,8 +162,7 @@ fn provision_at_once(cluster: &mut Cluster, claim: &Claim, class: &StorageClass)
         });
         tests.collect()
     });
-    let name = volumes::provision(cluster, claim, volumes::affinity_of(terms));
-    cluster.registry.untied_volumes.insert(name);
+    volumes::provision_untied(cluster, claim, volumes::affinity_of(terms));
 }
 
 /// For when a volume or a class has appeared.

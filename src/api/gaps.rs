@@ -243,8 +243,7 @@ fn add_idle_disks(cluster: &mut Cluster) {
         .cloned()
         .collect();
     for claim in &idle {
-        let volume = volumes::provision(cluster, claim, None);
-        cluster.registry.untied_volumes.insert(volume);
+        volumes::provision_untied(cluster, claim, None);
     }
     if !idle.is_empty() {
         cluster.assume(

@@ -8,8 +8,8 @@ use super::read::{stamp, uid};
 use crate::cluster::{Cluster, NodeId};
 use crate::model::selector::{NodeSelector, NodeSelectorTerm, Operator, Requirement};
 use crate::model::storage::{
-    Claim, ClaimReference, CsiSource, PersistentVolume, PersistentVolumeSpec, ReclaimPolicy,
-    VolumeNodeAffinity,
+    AccessMode, Claim, ClaimReference, CsiSource, PersistentVolume, PersistentVolumeSpec,
+    ReclaimPolicy, VolumeNodeAffinity,
 };
 use crate::model::{Kind, Labels, Meta, Object, Text, keys};
 
@@ -119,6 +119,19 @@ pub fn provision_claim(cluster: &mut Cluster, namespace: &str, name: &str, node:
     if let Some(claim) = claim(cluster, &(namespace.into(), name.into())).cloned() {
         let zone = zone_affinity(cluster.node(node).labels());
         provision(cluster, &claim, zone);
+    }
+}
+
+/// Makes a disk that takes the zone of its first pod, unless it is one for many nodes to share.
+pub(super) fn provision_untied(
+    cluster: &mut Cluster,
+    claim: &Claim,
+    allowed: Option<VolumeNodeAffinity>,
+) {
+    let name = provision(cluster, claim, allowed);
+    let is_shared = |mode: &_| matches!(mode, AccessMode::ReadWriteMany | AccessMode::ReadOnlyMany);
+    if !claim.spec.access_modes.iter().any(is_shared) {
+        cluster.registry.untied_volumes.insert(name);
     }
 }
 

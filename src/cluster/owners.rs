@@ -92,6 +92,8 @@ impl Owner {
 pub(super) struct Owners {
     pub all: IdVec<OwnerId, Owner>,
     by_name: Arc<FxHashMap<(OwnerKind, Text, Text), OwnerId>>,
+    /// Every owner that there has been, by how the names of its pods begin.
+    pub by_stem: Arc<FxHashMap<u64, SmallVec<[OwnerId; 2]>>>,
 }
 
 impl Cluster {
@@ -141,7 +143,12 @@ impl Cluster {
 
     pub fn add_owner(&mut self, owner: Owner) -> OwnerId {
         let (key, parent) = (owner.key(), owner.parent);
+        let stem = super::pods::stem(&owner.namespace, &owner.name);
         let id = self.owners.all.push(owner);
+        Arc::make_mut(&mut self.owners.by_stem)
+            .entry(stem)
+            .or_default()
+            .push(id);
         Arc::make_mut(&mut self.owners.by_name).insert(key, id);
         if let Some(parent) = parent {
             self.owners.all[parent].children.push(id);

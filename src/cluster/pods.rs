@@ -1,9 +1,10 @@
 //! Pods: what each has of its own, and how to find one.
 
 use std::fmt::Write;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{ClassId, Cluster, NodeId, OwnerId, PodCounts, PodId, PodState, Requests};
 use crate::model::Text;
@@ -12,6 +13,7 @@ use crate::time::{Span, Time, stable_hash};
 const NAME_ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";
 const NAME_SUFFIX_LENGTH: u32 = 5;
 const NAME_PREFIX_LENGTH_MAX: usize = 58;
+const STEM_LENGTH_MAX: usize = 50;
 
 /// A pod's name, which is spelt out only when it is printed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -156,6 +158,12 @@ pub fn push_suffix(name: &mut String, number: u32) {
     }
 }
 
+/// A key for an owner's name that the names of its pods give too, even where they cut it short.
+pub(super) fn stem(namespace: &str, owner_name: &str) -> u64 {
+    let start = &owner_name[..owner_name.floor_char_boundary(STEM_LENGTH_MAX)];
+    FxBuildHasher.hash_one((namespace, start))
+}
+
 impl Cluster {
     /// A pod that exists, or that is named in a change not yet cleared.
     #[inline]
@@ -244,19 +252,30 @@ impl Cluster {
     }
 
     pub fn find_pod(&self, namespace: &str, name: &str) -> Option<PodId> {
-        let stem = name
-            .get(..name.len().saturating_sub(11))
-            .unwrap_or_default();
-        let is_it = |(id, pod): &(PodId, &Pod)| match pod.name {
-            PodName::Given(_) => false,
+        self.find_named_pod(namespace, name)
+            .or_else(|| self.find_spelt_pod(namespace, name))
+    }
+
+    /// Searches only if some owner could have given such a name.
+    fn find_spelt_pod(&self, namespace: &str, name: &str) -> Option<PodId> {
+        let is_cut = name.len() >= NAME_PREFIX_LENGTH_MAX + NAME_SUFFIX_LENGTH as usize;
+        let prefix = if is_cut {
+            name
+        } else {
+            name.rsplit_once('-')?.0
+        };
+        let owners = self.owners.by_stem.get(&stem(namespace, prefix))?;
+        let is_it = |id: &PodId| match self.pod(*id).name {
             PodName::Generated(owner, _) | PodName::Ordinal(owner, _) => {
-                let owner = self.owner(owner);
-                &*owner.namespace == namespace
-                    && owner.name.starts_with(stem)
+                owners.contains(&owner)
+                    && &**self.pod_namespace(*id) == namespace
                     && self.pod_name(*id) == name
             }
+            PodName::Given(_) => false,
         };
-        self.find_named_pod(namespace, name)
-            .or_else(|| Some(self.pods().find(is_it)?.0))
+        let owned = owners.iter().flat_map(|&owner| &self.owner(owner).pods);
+        // A pod keeps its name when its owner lets it go.
+        let anywhere = self.pods().map(|(id, _)| id);
+        owned.copied().chain(anywhere).find(is_it)
     }
 }

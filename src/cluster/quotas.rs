@@ -5,41 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::quota_rules::{QuotaKey, covers, total_limit, unstated};
 use super::{ClassId, Cluster, OrderedSet, PodChange, PodId, PodState, Requests, ResourceId};
-use crate::model::pod::PodSpec;
 use crate::model::policy::ResourceQuota;
-use crate::model::selector::{Operator, Requirement};
-use crate::model::{Kind, Quantity, ResourceList, Text, keys};
-
-/// What a key of `spec.hard` counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum QuotaKey<'a> {
-    /// Pods that have not finished.
-    Pods,
-    PodObjects,
-    Requests(&'a str),
-    Limits(&'a str),
-}
-
-impl QuotaKey<'_> {
-    /// `None` for a key that counts something other than pods.
-    pub fn parse(key: &str) -> Option<QuotaKey<'_>> {
-        match (key, key.split_once('.')) {
-            (keys::PODS, _) => Some(QuotaKey::Pods),
-            ("count/pods", _) => Some(QuotaKey::PodObjects),
-            (keys::CPU | keys::MEMORY | keys::EPHEMERAL_STORAGE, _) => {
-                Some(QuotaKey::Requests(key))
-            }
-            (_, Some(("requests", name))) if name != keys::STORAGE => {
-                Some(QuotaKey::Requests(name))
-            }
-            (_, Some(("limits", name))) => Some(QuotaKey::Limits(name)),
-            _ => key
-                .starts_with("hugepages-")
-                .then_some(QuotaKey::Requests(key)),
-        }
-    }
-}
+use crate::model::{Kind, Quantity, ResourceList, Text};
+use crate::time::Span;
 
 #[derive(Clone, Copy, Debug)]
 enum Charge {
@@ -76,98 +46,14 @@ pub(super) struct Quotas {
 
 #[derive(Clone, Debug, Default)]
 struct Ledger {
+    /// How many resources had names when it was begun. Its bills know of no later one.
+    resources_known: usize,
     accounts: Vec<Account>,
     /// By namespace, quota and key.
     numbers: FxHashMap<(Text, Text, Text), usize>,
     bills: FxHashMap<ClassId, Bill>,
     /// Charged until a grace period past their deadline, even if they are stuck for longer.
     terminating: OrderedSet<PodId>,
-}
-
-fn is_best_effort(spec: &PodSpec) -> bool {
-    let resources = spec.all_containers().map(|one| &one.resources);
-    let mut lists = resources
-        .chain([&spec.resources])
-        .flat_map(|resources| [&resources.requests, &resources.limits]);
-    lists.all(|list| {
-        let is_unset = |name| list.get(name).is_none_or(|amount| amount.is_zero());
-        is_unset(keys::CPU) && is_unset(keys::MEMORY)
-    })
-}
-
-fn reaches_other_namespaces(spec: &PodSpec) -> bool {
-    let rules = [
-        &spec.affinity.pod_affinity,
-        &spec.affinity.pod_anti_affinity,
-    ];
-    let mut terms = rules.into_iter().flat_map(|rule| {
-        let preferred = rule.preferred.iter().map(|one| &one.pod_affinity_term);
-        rule.required.iter().chain(preferred)
-    });
-    terms.any(|term| !term.namespaces.is_empty() || term.namespace_selector.is_some())
-}
-
-fn is_in_scope(spec: &PodSpec, scope: &str, operator: Operator, values: &[Text]) -> bool {
-    match scope {
-        "BestEffort" => is_best_effort(spec),
-        "NotBestEffort" => !is_best_effort(spec),
-        "Terminating" => spec.active_deadline_seconds.is_some(),
-        "NotTerminating" => spec.active_deadline_seconds.is_none(),
-        "CrossNamespacePodAffinity" => reaches_other_namespaces(spec),
-        "PriorityClass" => {
-            let test = Requirement {
-                key: Text::default(),
-                operator,
-                values: values.to_vec(),
-            };
-            test.accepts(spec.priority_class_name.as_deref())
-        }
-        _ => false,
-    }
-}
-
-fn covers(quota: &ResourceQuota, spec: &PodSpec) -> bool {
-    let selectors = quota.spec.scope_selector.iter();
-    let mut tests = selectors.flat_map(|selector| &selector.match_expressions);
-    let mut scopes = quota.spec.scopes.iter();
-    scopes.all(|scope| is_in_scope(spec, scope, Operator::Exists, &[]))
-        && tests.all(|test| is_in_scope(spec, &test.scope_name, test.operator, &test.values))
-}
-
-fn total_limit(spec: &PodSpec, name: &str) -> Quantity {
-    let of = |list: &ResourceList| list.get(name).copied().unwrap_or_default();
-    let of_containers = || super::pod_total(spec, |container| of(&container.resources.limits));
-    let limit = spec.resources.limits.get(name).copied();
-    let limit = limit.unwrap_or_else(of_containers);
-    if limit.is_zero() {
-        limit
-    } else {
-        limit + of(&spec.overhead)
-    }
-}
-
-/// A quota on cpu or memory needs every container to state it, unless the pod as a whole does.
-fn unstated(quota: &ResourceQuota, spec: &PodSpec) -> Option<String> {
-    if spec.resources != Default::default() {
-        return None;
-    }
-    let gaps = quota.spec.hard.iter().filter_map(|(key, _)| {
-        let (name, is_limit) = match QuotaKey::parse(key)? {
-            QuotaKey::Requests(name @ (keys::CPU | keys::MEMORY)) => (name, false),
-            QuotaKey::Limits(name @ (keys::CPU | keys::MEMORY)) => (name, true),
-            _ => return None,
-        };
-        let silent = spec.all_containers().filter(|container| {
-            let own = &container.resources;
-            !(if is_limit { &own.limits } else { &own.requests }).contains(name)
-        });
-        let mut names: Vec<&str> = silent.map(|container| &*container.name).collect();
-        names.sort_unstable();
-        (!names.is_empty()).then(|| format!("{key} for: {}", names.join(",")))
-    });
-    let gaps = gaps.collect::<Vec<_>>().join("; ");
-    let name = &quota.metadata.name;
-    (!gaps.is_empty()).then(|| format!("failed quota: {name}: must specify {gaps}"))
 }
 
 impl Ledger {
@@ -185,7 +71,7 @@ impl Ledger {
         })
     }
 
-    fn prepare_bill(&mut self, cluster: &mut Cluster, class: ClassId) {
+    fn prepare_bill(&mut self, cluster: &Cluster, class: ClassId) {
         if self.bills.contains_key(&class) {
             return;
         }
@@ -201,7 +87,10 @@ impl Ledger {
                     None => continue,
                     Some(QuotaKey::Pods) => Charge::Requested(ResourceId::PODS),
                     Some(QuotaKey::PodObjects) => Charge::Object,
-                    Some(QuotaKey::Requests(of)) => Charge::Requested(cluster.resources.intern(of)),
+                    Some(QuotaKey::Requests(of)) => match cluster.resources.find(of) {
+                        Some(resource) => Charge::Requested(resource),
+                        None => continue,
+                    },
                     Some(QuotaKey::Limits(of)) => Charge::Fixed(total_limit(&key.spec, of)),
                 };
                 bill.charges.push((self.account(quota, name, hard), charge));
@@ -211,7 +100,7 @@ impl Ledger {
     }
 
     /// Moves a pod's charges from what it owed in one state to what it owes in another.
-    fn rebook(&mut self, cluster: &mut Cluster, id: PodId, before: PodState, after: PodState) {
+    fn rebook(&mut self, cluster: &Cluster, id: PodId, before: PodState, after: PodState) {
         let (class, requests) = (cluster.pod(id).class, cluster.pod(id).requests);
         self.prepare_bill(cluster, class);
         let charges = &self.bills[&class].charges;
@@ -232,7 +121,7 @@ impl Ledger {
         let mut total = Quantity::default();
         for pod in self.terminating.iter().map(|&id| cluster.pod(id)) {
             let grace = cluster.class(pod.class).key.spec.grace_seconds();
-            if cluster.now <= pod.deadline + crate::time::Span::seconds(grace) {
+            if cluster.now <= pod.deadline + Span::seconds(grace) {
                 continue;
             }
             for &(number, charge) in &self.bills[&pod.class].charges {
@@ -296,6 +185,10 @@ impl Cluster {
         if !self.quotas.any_exists {
             return Ok(());
         }
+        let resources_known = self.resources.ids().len();
+        self.quotas
+            .ledger
+            .take_if(|ledger| ledger.resources_known != resources_known);
         let mut ledger = self.take_ledger();
         ledger.prepare_bill(self, class);
         let verdict = ledger.check(self, class, &own.unwrap_or(self.class(class).requests));
@@ -305,7 +198,7 @@ impl Cluster {
 
     /// What pods use of each key of a quota that counts them. This scans, so it is for display.
     pub fn quota_usage(&self, quota: &ResourceQuota) -> ResourceList {
-        let ledger = self.clone().take_ledger();
+        let ledger = self.count_usage(Some(quota.metadata.namespace()));
         let counted = quota.spec.hard.iter();
         let counted = counted.filter(|(key, _)| QuotaKey::parse(key).is_some());
         let meta = &quota.metadata;
@@ -318,14 +211,21 @@ impl Cluster {
     }
 
     fn take_ledger(&mut self) -> Box<Ledger> {
-        self.quotas.ledger.take().unwrap_or_else(|| {
-            let mut ledger = Box::<Ledger>::default();
-            let pods: Vec<_> = self.pods().map(|(id, pod)| (id, pod.state)).collect();
-            for (id, state) in pods {
-                ledger.rebook(self, id, PodState::ABSENT, state);
+        let ledger = self.quotas.ledger.take();
+        ledger.unwrap_or_else(|| Box::new(self.count_usage(None)))
+    }
+
+    fn count_usage(&self, only_namespace: Option<&str>) -> Ledger {
+        let mut ledger = Ledger {
+            resources_known: self.resources.ids().len(),
+            ..Ledger::default()
+        };
+        for (id, pod) in self.pods() {
+            if only_namespace.is_none_or(|namespace| &**self.pod_namespace(id) == namespace) {
+                ledger.rebook(self, id, PodState::ABSENT, pod.state);
             }
-            ledger
-        })
+        }
+        ledger
     }
 
     #[inline]

@@ -82,6 +82,10 @@ impl Resources {
         ResourceId::from_index(known.unwrap_or_else(|| self.names.insert_full(name.into()).0))
     }
 
+    pub fn find(&self, name: &str) -> Option<ResourceId> {
+        self.names.get_index_of(name).map(ResourceId::from_index)
+    }
+
     pub fn name(&self, resource: ResourceId) -> &Text {
         &self.names[resource.index()]
     }
