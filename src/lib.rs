@@ -9,4 +9,5 @@ mod engine;
 mod model;
 pub mod outcome;
 pub mod report;
+pub mod study;
 mod time;
