@@ -1,5 +1,6 @@
 //! What a run found, as plain data. Nothing here knows how a run works or how it is shown.
 
+mod drill;
 mod ending;
 mod history;
 mod judge;
@@ -7,6 +8,7 @@ mod metrics;
 mod series;
 mod summary;
 
+pub use drill::{Cause, DrillKind, DrillReport, Finding, FitReport, Problem};
 pub use ending::{Ending, NodeCondition, NodeEnding, PendingGroup};
 pub use history::{
     ClusterSample, Event, History, NodeIndex, NodeRecord, PodEnd, PodIndex, PodRecord, Subject,
