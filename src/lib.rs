@@ -11,3 +11,4 @@ pub mod outcome;
 pub mod report;
 pub mod study;
 mod time;
+mod view;

@@ -36,7 +36,9 @@ pub(super) fn select<'a>(
     selection: &Selection,
 ) -> Result<Vec<EventView<'a>>, String> {
     let Selection { fields, labels, .. } = selection;
-    check_fields(fields, |field| FIELDS.iter().any(|(name, _)| *name == field))?;
+    check_fields(fields, |field| {
+        FIELDS.iter().any(|(name, _)| *name == field)
+    })?;
     let wanted = selection.namespace.as_deref();
     let selected = all(cluster).filter(|event| {
         wanted.is_none_or(|namespace| namespace == event.namespace())

@@ -15,3 +15,4 @@ mod words;
 pub use describe::describe;
 pub use get::{Listing, get};
 pub use select::{Found, select};
+pub use words::qualified_name;

@@ -58,6 +58,15 @@ pub(super) fn check_fields(
 }
 
 fn candidates(cluster: &Cluster, item: &Item) -> Vec<Found> {
+    let is_exact = item.namespace.is_some() || !item.kind.names().is_namespaced;
+    if let Some(name) = item.name.as_deref().filter(|_| is_exact) {
+        let namespace = item.namespace.as_deref().unwrap_or_default();
+        let found = match item.kind {
+            Kind::Pod => cluster.find_pod(namespace, name).map(Found::Pod),
+            kind => api::get(cluster, kind, namespace, name).map(Found::Other),
+        };
+        return Vec::from_iter(found);
+    }
     let is_named = |name: &str| item.name.as_deref().is_none_or(|wanted| wanted == name);
     let is_inside = |space: &str| item.namespace.as_deref().is_none_or(|one| one == space);
     if item.kind != Kind::Pod {

@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 use super::events::{self, EventView};
 use super::{Found, select, words};
 use crate::cluster::{Cluster, Subject};
+use crate::model::Object;
 use crate::model::command::Selection;
 use crate::model::workload::Workload;
-use crate::model::Object;
 use page::Page;
 
 /// What `kubectl describe` prints, or its error.

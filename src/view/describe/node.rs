@@ -121,7 +121,11 @@ impl Usage<'_> {
             let limit = container.resources.limits.get(resource);
             limit.copied().unwrap_or_default()
         });
-        let limit = *spec.resources.limits.get(resource).unwrap_or(&of_containers);
+        let limit = *spec
+            .resources
+            .limits
+            .get(resource)
+            .unwrap_or(&of_containers);
         match spec.overhead.get(resource) {
             Some(&overhead) if !limit.is_zero() => limit + overhead,
             _ => limit,

@@ -11,7 +11,10 @@ pub(super) fn add_workload(page: &mut Page, cluster: &Cluster, kind: Kind, workl
     let (meta, spec) = (&workload.metadata, &workload.spec);
     let status = workload.status.as_deref().cloned().unwrap_or_default();
     let owner = cluster.find_owner(OwnerKind::Workload(kind), meta.namespace(), &meta.name);
-    page.optional("CreationTimestamp", meta.creation_timestamp.map(words::date));
+    page.optional(
+        "CreationTimestamp",
+        meta.creation_timestamp.map(words::date),
+    );
     page.labels_and_annotations(meta);
     page.optional("Selector", spec.selector.as_ref());
     page.controller(meta);

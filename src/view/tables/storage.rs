@@ -33,7 +33,10 @@ pub(super) fn claim(table: &mut Table, cluster: &Cluster, claim: &Claim) {
     table.cell("VOLUME", name);
     table.cell("CAPACITY", size.unwrap_or_default());
     table.cell("ACCESS MODES", modes.unwrap_or_default());
-    table.cell("STORAGECLASS", claim.class_name().cloned().unwrap_or_default());
+    table.cell(
+        "STORAGECLASS",
+        claim.class_name().cloned().unwrap_or_default(),
+    );
     table.cell("VOLUMEATTRIBUTESCLASS", "<unset>");
     table.age();
     table.wide("VOLUMEMODE", format_args!("{:?}", claim.spec.volume_mode));
@@ -43,7 +46,11 @@ pub(super) fn volume(table: &mut Table, volume: &PersistentVolume) {
     let spec = &volume.spec;
     let claim = spec.claim_ref.as_ref();
     let claim = claim.map(|claim| format!("{}/{}", claim.namespace, claim.name));
-    let implied = if claim.is_some() { "Bound" } else { "Available" };
+    let implied = if claim.is_some() {
+        "Bound"
+    } else {
+        "Available"
+    };
     table.cell("CAPACITY", volume.size());
     table.cell("ACCESS MODES", access_modes(&spec.access_modes));
     table.cell("RECLAIM POLICY", UNKNOWN);

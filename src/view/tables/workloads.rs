@@ -81,13 +81,16 @@ pub(super) fn daemon_set(table: &mut Table, workload: &Workload) {
 
 pub(super) fn job(table: &mut Table, cluster: &Cluster, job: &Workload) {
     let status = job.status.as_deref().cloned().unwrap_or_default();
-    let holds = |kind: &&str| Condition::find(&status.conditions, kind).is_some_and(Condition::is_true);
+    let holds =
+        |kind: &&str| Condition::find(&status.conditions, kind).is_some_and(Condition::is_true);
     let unfinished = if job.spec.suspend == Some(true) {
         "Suspended"
     } else {
         "Running"
     };
-    let state = ["Complete", "Failed", "FailureTarget"].into_iter().find(holds);
+    let state = ["Complete", "Failed", "FailureTarget"]
+        .into_iter()
+        .find(holds);
     table.cell("STATUS", state.unwrap_or(unfinished));
 
     let succeeded = status.succeeded.unwrap_or(0);
@@ -100,7 +103,10 @@ pub(super) fn job(table: &mut Table, cluster: &Cluster, job: &Workload) {
     let completed = status.completion_time.map(|end| cluster.time_of(end));
     let end = completed.unwrap_or(cluster.now());
     let duration = status.start_time.map(|start| end - cluster.time_of(start));
-    table.cell("DURATION", duration.map(words::duration).unwrap_or_default());
+    table.cell(
+        "DURATION",
+        duration.map(words::duration).unwrap_or_default(),
+    );
     add_last_cells(table, job);
 }
 
@@ -118,9 +124,12 @@ pub(super) fn cron_job(table: &mut Table, cluster: &Cluster, workload: &Workload
     let Workload { metadata, spec, .. } = workload;
     let owner = find_workload(cluster, Kind::CronJob, metadata.namespace(), &metadata.name);
     let jobs = owner.into_iter().flat_map(|owner| &owner.children);
-    let active = jobs.filter(|&&job| !cluster.owner(job).is_finished());
+    let active = jobs.filter(|&&job| cluster.owner(job).counts.active > 0);
     let is_suspended = spec.suspend == Some(true);
-    let last = workload.status.as_ref().and_then(|status| status.last_schedule_time);
+    let last = workload
+        .status
+        .as_ref()
+        .and_then(|status| status.last_schedule_time);
     let last = last.map(|stamp| words::age(cluster, Some(stamp)));
     table.cell("SCHEDULE", or_none(spec.schedule.as_ref()));
     table.cell("TIMEZONE", or_none(spec.time_zone.as_ref()));
@@ -137,7 +146,12 @@ pub(super) fn autoscaler(table: &mut Table, cluster: &Cluster, scaler: &PodAutos
         .and_then(|kind| find_workload(cluster, kind, namespace, &target.name));
     let of_v1 = spec.target_cpu_utilization_percentage;
     let of_v1 = of_v1.map(|percent| format!("cpu: {UNKNOWN}/{percent}%"));
-    let targets: Vec<String> = spec.metrics.iter().map(metric_target).chain(of_v1).collect();
+    let targets: Vec<String> = spec
+        .metrics
+        .iter()
+        .map(metric_target)
+        .chain(of_v1)
+        .collect();
     table.cell("REFERENCE", format_args!("{}/{}", target.kind, target.name));
     table.cell("TARGETS", or_none(Some(targets.join(", "))));
     table.cell("MINPODS", spec.min_replicas.unwrap_or(1));
