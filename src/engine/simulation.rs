@@ -150,6 +150,8 @@ impl Simulation {
             ending: Ending {
                 nodes: node_endings(&self.cluster),
                 pending,
+                active_pods: self.cluster.pod_counts().active.into(),
+                ready_pods: self.cluster.pod_counts().ready.into(),
                 rests_on_chance: self.scheduler.has_drawn_lots(),
             },
             history: self.recorder.history(&self.cluster),

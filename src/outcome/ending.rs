@@ -9,6 +9,10 @@ pub struct Ending {
     pub nodes: Vec<NodeEnding>,
     /// Largest group first.
     pub pending: Vec<PendingGroup>,
+    /// Pods that are neither finished nor terminating.
+    pub active_pods: u64,
+    /// Those of them that are Ready.
+    pub ready_pods: u64,
     /// Whether another seed could give another result.
     pub rests_on_chance: bool,
 }
@@ -42,6 +46,16 @@ pub struct NodeCondition {
 }
 
 impl NodeCondition {
+    /// In a word, the gravest thing that keeps pods off.
+    pub fn hindrance(&self) -> Option<&'static str> {
+        match self {
+            _ if self.not_ready => Some("not Ready"),
+            _ if self.cordoned => Some("cordoned"),
+            _ if !self.taints.is_empty() => Some("tainted"),
+            _ => None,
+        }
+    }
+
     /// As the STATUS column of `kubectl get nodes`.
     pub fn status(&self) -> &'static str {
         match (self.not_ready, self.cordoned) {

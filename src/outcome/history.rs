@@ -44,10 +44,35 @@ impl History {
         &self.workloads[pod.workload as usize]
     }
 
+    /// What is on each node once everything at `time` has happened.
+    pub fn loads_at(&self, time: Time) -> Vec<NodeLoad> {
+        let mut loads = vec![NodeLoad::default(); self.nodes.len()];
+        for pod in &self.pods {
+            if let Some(node) = pod.node_at(time) {
+                let load = &mut loads[node as usize];
+                load.pods += 1;
+                load.cpu_millis = load.cpu_millis.saturating_add(pod.cpu_millis);
+                load.memory_bytes = load.memory_bytes.saturating_add(pod.memory_bytes);
+            }
+        }
+        loads
+    }
+
     /// The node to which a pod was bound.
     pub fn node_of(&self, pod: &PodRecord) -> Option<&NodeRecord> {
         pod.node.map(|node| &self.nodes[node as usize])
     }
+}
+
+/// The pods on a node at one instant.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NodeLoad {
+    /// How many.
+    pub pods: u32,
+    /// The cpu that they request.
+    pub cpu_millis: i64,
+    /// The memory that they request.
+    pub memory_bytes: i64,
 }
 
 /// The life of one pod.
@@ -82,6 +107,12 @@ pub struct PodRecord {
 }
 
 impl PodRecord {
+    /// The node on which it takes room once everything at `time` has happened.
+    pub fn node_at(&self, time: Time) -> Option<NodeIndex> {
+        self.node
+            .filter(|_| (self.scheduled..self.ended).contains(&time))
+    }
+
     /// Its state at the end of the run.
     pub fn state(&self) -> &'static str {
         match self.end {
@@ -221,6 +252,7 @@ impl Sample for ClusterSample {
     fn figures(&self) -> impl IntoIterator<Item = i64> {
         [
             self.pending.into(),
+            self.bound.into(),
             self.ready.into(),
             self.nodes.into(),
             self.cpu_requested_millis,

@@ -11,8 +11,8 @@ mod summary;
 pub use drill::{Cause, DrillKind, DrillReport, Finding, FitReport, Problem};
 pub use ending::{Ending, NodeCondition, NodeEnding, PendingGroup};
 pub use history::{
-    ClusterSample, Event, History, NodeIndex, NodeRecord, PodEnd, PodIndex, PodRecord, Subject,
-    WorkloadIndex, WorkloadRecord, WorkloadSample,
+    ClusterSample, Event, History, NodeIndex, NodeLoad, NodeRecord, PodEnd, PodIndex, PodRecord,
+    Subject, WorkloadIndex, WorkloadRecord, WorkloadSample,
 };
 pub use judge::ExpectationResult;
 pub use metrics::{Metrics, ResourceSummary, WorkloadSummary};

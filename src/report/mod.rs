@@ -6,4 +6,8 @@ pub mod csv;
 pub mod files;
 pub mod html;
 pub mod progress;
+pub mod run;
+mod tone;
 pub mod words;
+
+pub use tone::Tone;

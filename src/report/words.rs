@@ -1,5 +1,8 @@
 //! Numbers and names as people read them.
 
+use super::chart::Unit;
+use crate::outcome::ExpectationResult;
+
 /// With commas between thousands: `12,345`.
 pub fn count(number: impl TryInto<u64>) -> String {
     let digits = number.try_into().unwrap_or_default().to_string();
@@ -76,6 +79,59 @@ pub fn range(low: String, high: String) -> String {
 /// A workload's or pod's name without the default namespace.
 pub fn short_name(key: &str) -> &str {
     key.strip_prefix("default/").unwrap_or(key)
+}
+
+/// An expectation's bounds, and what they are on: `readyMin of web at least 4`.
+pub fn bounds(result: &ExpectationResult) -> (String, String) {
+    let owner = result.workload.as_ref().or(result.resource.as_ref());
+    let owner = owner.map_or(String::new(), |name| format!(" of {}", short_name(name)));
+    let bounds = match (result.at_least, result.at_most) {
+        (Some(low), Some(high)) => range(low.to_string(), high.to_string()),
+        (Some(low), None) => format!("at least {low}"),
+        (None, high) => format!("at most {}", high.unwrap_or(f64::INFINITY)),
+    };
+    (format!("{}{owner}", result.metric), bounds)
+}
+
+/// How an expectation turned out: `readyMin of web is 3, expected at least 4`.
+pub fn expectation(result: &ExpectationResult) -> String {
+    let (subject, bounds) = bounds(result);
+    let Some(value) = result.value else {
+        let why = result.message.as_deref().unwrap_or_default();
+        return format!("{subject} is unknown ({why}), expected {bounds}");
+    };
+    // Rounding must not make a miss look like a hit.
+    let limits = [result.at_least, result.at_most].into_iter().flatten();
+    let is_near_miss = !result.passed && limits.map(number).any(|limit| limit == number(value));
+    let value = if is_near_miss {
+        value.to_string()
+    } else {
+        number(value)
+    };
+    format!("{subject} is {value}, expected {bounds}")
+}
+
+/// With a capital first letter.
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
+
+/// A name in camel case as words: `ready min`.
+pub fn spaced(name: &str) -> String {
+    let mut text = String::new();
+    for letter in name.chars() {
+        text.extend(letter.is_ascii_uppercase().then_some(' '));
+        text.push(letter.to_ascii_lowercase());
+    }
+    text
+}
+
+/// Quoted, if a shell needs that.
+pub fn shell_word(word: &str) -> String {
+    let word = printable(word);
+    shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into)
 }
 
 /// Text on one line, without the control characters that a terminal obeys and XML forbids.

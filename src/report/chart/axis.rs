@@ -85,7 +85,7 @@ fn decimal_step(rough: f64) -> f64 {
 }
 
 /// The lowest and highest of `values`, which are both 0 if there are none.
-pub(super) fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
+pub fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
     let spans = values
         .filter(|value| value.is_finite())
         .map(|value| value..value);

@@ -12,7 +12,7 @@ pub mod style;
 
 use rayon::prelude::*;
 
-pub use axis::{Axis, Mark, MarkKind, Unit};
+pub use axis::{Axis, Mark, MarkKind, Unit, extent};
 pub use bars::{Bars, Group, Layer};
 pub use boxes::{Boxes, Spread};
 pub use heat::{Columns, HeatMap};
@@ -20,7 +20,8 @@ pub use lines::{Line, Lines, Rule, Stroke};
 
 use super::files::{Folder, WriteError};
 use canvas::{Align, Area, Canvas};
-use style::{Colour, Font};
+pub use style::Colour;
+use style::Font;
 
 const WIDTH: f64 = 960.0;
 const MARGIN: f64 = 24.0;

@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::chart::{Picture, Unit};
 use super::files::{Folder, WriteError};
-use super::words;
+use super::{Tone, words};
 
 /// A browser is slow to lay out and sort more rows than this.
 const ROWS_MAX: usize = 1000;
@@ -16,7 +16,7 @@ pub struct Page {
     /// The command and what it studied, such as `run black-friday`.
     pub title: String,
     /// Whether the news is good.
-    pub passed: bool,
+    pub tone: Tone,
     /// The answer, in a sentence.
     pub verdict: String,
     /// A few figures under the verdict, each with what it is.
@@ -115,6 +115,14 @@ impl Cell {
             text: text.to_string(),
             order: None,
             class: "",
+        }
+    }
+
+    /// A name, which is not broken across lines.
+    pub fn name(text: impl ToString) -> Cell {
+        Cell {
+            class: "name",
+            ..Cell::text(text)
         }
     }
 
