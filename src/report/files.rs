@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::words;
+
 const BUFFER_BYTES: usize = 1 << 17;
 
 /// A file or folder that could not be written.
@@ -68,13 +70,5 @@ impl Folder {
 
 /// The folder for a scenario called `name`, which is free text and must not lead out of `output/`.
 pub fn default_folder(name: &str) -> PathBuf {
-    const LENGTH_MAX: usize = 60;
-    let harmless = |letter: char| match letter {
-        '_' | '.' => letter,
-        _ if letter.is_alphanumeric() => letter,
-        _ => '-',
-    };
-    let name: String = name.chars().take(LENGTH_MAX).map(harmless).collect();
-    let name = name.trim_matches(['.', '-']);
-    Path::new("output").join(if name.is_empty() { "run" } else { name })
+    Path::new("output").join(words::file_name(name))
 }

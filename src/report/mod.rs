@@ -5,6 +5,7 @@ pub mod chart;
 pub mod csv;
 pub mod files;
 pub mod html;
+pub mod pages;
 pub mod progress;
 pub mod run;
 mod tone;

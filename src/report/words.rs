@@ -1,7 +1,7 @@
 //! Numbers and names as people read them.
 
-use super::chart::Unit;
 use crate::outcome::ExpectationResult;
+use crate::time::stable_hash;
 
 /// With commas between thousands: `12,345`.
 pub fn count(number: impl TryInto<u64>) -> String {
@@ -126,6 +126,24 @@ pub fn spaced(name: &str) -> String {
         text.push(letter.to_ascii_lowercase());
     }
     text
+}
+
+/// Free text as the name of one file or folder, on any system.
+pub fn file_name(text: &str) -> String {
+    const LENGTH_MAX: usize = 60;
+    let harmless = |letter: char| match letter {
+        '_' | '.' => letter,
+        _ if letter.is_alphanumeric() => letter,
+        _ => '-',
+    };
+    let mut name: String = text.chars().map(harmless).collect();
+    if name.len() > LENGTH_MAX {
+        // Long names that differ only at the end must stay apart.
+        name.truncate(name.floor_char_boundary(LENGTH_MAX));
+        name += &format!("-{:04x}", stable_hash(text.as_bytes()) as u16);
+    }
+    let name = name.trim_matches(['.', '-']);
+    if name.is_empty() { "run" } else { name }.to_owned()
 }
 
 /// Quoted, if a shell needs that.

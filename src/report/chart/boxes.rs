@@ -2,7 +2,7 @@
 
 use super::axis::{draw_caption, draw_names, extent};
 use super::canvas::{Area, Canvas};
-use super::{Axis, Key, Rule, style};
+use super::{Axis, style};
 
 /// A box and whiskers for each of several things.
 #[derive(Clone, Debug, Default)]
@@ -13,8 +13,6 @@ pub struct Boxes {
     pub y: Axis,
     /// From left to right.
     pub spreads: Vec<Spread>,
-    /// Bounds to compare with.
-    pub rules: Vec<Rule>,
 }
 
 /// One distribution.
@@ -27,13 +25,8 @@ pub struct Spread {
 }
 
 impl Boxes {
-    pub(super) fn legend(&self) -> Vec<Key> {
-        self.rules.iter().map(Rule::key).collect()
-    }
-
     pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) -> f64 {
         let values = self.spreads.iter().flat_map(|spread| spread.quartiles);
-        let values = values.chain(self.rules.iter().map(|rule| rule.value));
         let y = self.y.draw_upright(canvas, area, extent(values));
         let pitch = area.width() / self.spreads.len().max(1) as f64;
         let centre_of = |index: usize| area.left + (index as f64 + 0.5) * pitch;
@@ -52,9 +45,6 @@ impl Boxes {
             }
             canvas.fill(Area::new(x - half..x + half, low..high), style::BLUE);
             canvas.line((x - half, median), (x + half, median), 3.0, style::ORANGE);
-        }
-        for rule in &self.rules {
-            rule.draw(canvas, area, &y);
         }
         let names: Vec<_> = self
             .spreads

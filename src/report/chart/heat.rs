@@ -20,6 +20,8 @@ pub struct HeatMap {
     pub cells: Vec<Vec<Option<f64>>>,
     /// What the shades measure.
     pub value: Axis,
+    /// If there are any, a cell's value is a position here, and it has that name and colour.
+    pub classes: Vec<(String, Colour)>,
     /// What a cell without a value means.
     pub absent: String,
 }
@@ -36,16 +38,22 @@ pub enum Columns {
 impl HeatMap {
     pub(super) fn legend(&self) -> Vec<Key> {
         let has_gaps = self.cells.iter().flatten().any(Option::is_none);
-        let gap = has_gaps.then(|| Key {
-            label: self.absent.clone(),
-            colour: style::GRID,
-            symbol: Symbol::Square,
-        });
+        let gap = has_gaps.then(|| (self.absent.clone(), style::GRID));
+        let keys = self
+            .classes
+            .iter()
+            .cloned()
+            .chain(gap)
+            .map(|(label, colour)| Key {
+                label,
+                colour,
+                symbol: Symbol::Square,
+            });
         let marks: &[Mark] = match &self.columns {
             Columns::Time(_, marks) => marks,
             Columns::Named(..) => &[],
         };
-        gap.into_iter().chain(mark_keys(marks)).collect()
+        keys.chain(mark_keys(marks)).collect()
     }
 
     pub(super) fn draw(&self, canvas: &mut Canvas, mut area: Area) -> f64 {
@@ -77,21 +85,27 @@ impl HeatMap {
             }
         }
         let bottom = self.draw_columns(canvas, area);
+        if !self.classes.is_empty() {
+            return bottom;
+        }
         self.draw_shades(canvas, area, highest, bottom + 4.0)
     }
 
     fn draw_row(&self, canvas: &mut Canvas, strip: Area, cells: &[Option<f64>], highest: f64) {
         let pitch = strip.width() / cells.len() as f64;
         let is_table = matches!(self.columns, Columns::Named(..));
-        let colour_of =
-            |cell: Option<f64>| cell.map_or(style::GRID, |value| shade(value / highest));
+        let colour_of = |cell: Option<f64>| match cell {
+            None => style::GRID,
+            Some(value) if self.classes.is_empty() => shade(value / highest),
+            Some(class) => self.classes[class as usize].1,
+        };
         let mut left = strip.left;
         for run in cells.chunk_by(|a, b| !is_table && colour_of(*a) == colour_of(*b)) {
             let right = left + run.len() as f64 * pitch;
             let gap = if is_table && pitch >= 12.0 { 1.0 } else { 0.0 };
             let cell = Area::new(left..right - gap, strip.top..strip.bottom);
             canvas.fill(cell, colour_of(run[0]));
-            if let Some(value) = run[0].filter(|_| is_table) {
+            if let Some(value) = run[0].filter(|_| is_table && self.classes.is_empty()) {
                 self.draw_figure(canvas, cell, value, value / highest > 0.6);
             }
             left = right;

@@ -1,6 +1,6 @@
 //! Values against time or another number.
 
-use super::axis::{Scale, draw_marks, extent, mark_keys};
+use super::axis::{Scale, draw_caption, draw_marks, draw_names, extent, mark_keys};
 use super::canvas::{Area, Canvas, Point};
 use super::style::{self, Colour};
 use super::{Axis, Key, Mark, Symbol};
@@ -10,6 +10,8 @@ use super::{Axis, Key, Mark, Symbol};
 pub struct Lines {
     /// What runs across.
     pub x: Axis,
+    /// Names for the positions 0, 1, ... across, if those are not numbers.
+    pub names: Vec<String>,
     /// What runs up.
     pub y: Axis,
     /// The first is drawn on top.
@@ -61,7 +63,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub(super) fn key(&self) -> Key {
+    fn key(&self) -> Key {
         Key {
             label: self.label.clone(),
             colour: style::INK,
@@ -69,7 +71,7 @@ impl Rule {
         }
     }
 
-    pub(super) fn draw(&self, canvas: &mut Canvas, area: Area, scale: &Scale) {
+    fn draw(&self, canvas: &mut Canvas, area: Area, scale: &Scale) {
         let y = scale.position(self.value);
         canvas.dashes((area.left, y), (area.right, y), style::INK);
     }
@@ -98,7 +100,9 @@ impl Lines {
             .chain(intervals.flatten().copied())
             .chain(self.rules.iter().map(|rule| rule.value));
         let mut across = extent(points().map(|point| point.0));
-        if self.lines.iter().any(Line::has_dots) {
+        if !self.names.is_empty() {
+            across = -0.5..self.names.len() as f64 - 0.5;
+        } else if self.lines.iter().any(Line::has_dots) {
             let width = across.end - across.start;
             let padding = if width > 0.0 { width / 25.0 } else { 1.0 };
             across = across.start - padding..across.end + padding;
@@ -117,7 +121,13 @@ impl Lines {
         for rule in &self.rules {
             rule.draw(canvas, area, &y);
         }
-        self.x.draw_level(canvas, area, &x)
+        if self.names.is_empty() {
+            return self.x.draw_level(canvas, area, &x);
+        }
+        let pitch = area.width() / self.names.len() as f64;
+        let centre_of = |index: usize| x.position(index as f64);
+        let bottom = draw_names(canvas, &self.names, centre_of, pitch, area.bottom);
+        draw_caption(canvas, area, &self.x.label, bottom)
     }
 }
 

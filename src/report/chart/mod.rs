@@ -83,7 +83,7 @@ impl Plot {
         match self {
             Plot::Lines(lines) => lines.legend(),
             Plot::Bars(bars) => bars.legend(),
-            Plot::Boxes(boxes) => boxes.legend(),
+            Plot::Boxes(_) => Vec::new(),
             Plot::Heat(heat) => heat.legend(),
         }
     }

@@ -21,6 +21,8 @@ pub const GREEN: Colour = Colour(0x009E73);
 pub const RED: Colour = Colour(0xD55E00);
 /// Taints.
 pub const PINK: Colour = Colour(0xCC79A7);
+/// What is gravest.
+pub const WINE: Colour = Colour(0x882255);
 /// All the rest together.
 pub const GREY: Colour = Colour(0xB4BAC2);
 /// Text and reference lines.
@@ -40,7 +42,7 @@ pub const PALETTE: [Colour; 9] = [
     RED,
     Colour(0xF0E442),
     Colour(0x332288),
-    Colour(0x882255),
+    WINE,
 ];
 
 /// The colour of the series of this rank: grey once the palette is used up.

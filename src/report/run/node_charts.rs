@@ -246,6 +246,7 @@ pub fn pods_over_time(story: &Story) -> Chart {
         columns: Columns::Time(story.axis_end, story.marks.clone()),
         cells,
         value: Unit::Count.axis("pods on the node"),
+        classes: Vec::new(),
         absent: "not in the cluster".into(),
     };
     Chart {

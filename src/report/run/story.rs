@@ -109,8 +109,8 @@ impl<'a> Story<'a> {
             x: Unit::Seconds.axis("simulated time"),
             y,
             lines,
-            rules: Vec::new(),
             marks: self.marks.clone(),
+            ..Lines::default()
         }
     }
 }

@@ -1,0 +1,13 @@
+//! The charts and `report.html` of the commands that make many runs. `command` is always the one
+//! that reproduces the report.
+
+mod drill;
+mod grid;
+mod sweep;
+mod sweep_charts;
+
+pub use drill::write_drill_report;
+pub use sweep::write_sweep_report;
+
+type OrderedSet<T> = indexmap::IndexSet<T, rustc_hash::FxBuildHasher>;
+type OrderedMap<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;
