@@ -26,6 +26,7 @@ pub const TAINT_UNSCHEDULABLE: &str = "node.kubernetes.io/unschedulable";
 pub const STARTUP: &str = "podsim/startup";
 pub const SHUTDOWN: &str = "podsim/shutdown";
 pub const RUNTIME: &str = "podsim/runtime";
+pub const REVISION: &str = "podsim/revision";
 pub const MIRROR_POD: &str = "kubernetes.io/config.mirror";
 pub const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
 pub const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
@@ -51,7 +52,7 @@ const KEPT_ANNOTATIONS: &[&str] = &[
     SELECTED_NODE,
     BETA_STORAGE_CLASS,
     DEFAULT_STORAGE_CLASS,
-    "podsim/revision",
+    REVISION,
     "deployment.kubernetes.io/revision",
     "deployment.kubernetes.io/desired-replicas",
     "deployment.kubernetes.io/max-replicas",

@@ -1,9 +1,11 @@
 //! A small sorted map with shared strings: a dump holds a million of them, a few entries each.
 
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Quantity;
@@ -108,9 +110,56 @@ impl<V: Serialize> Serialize for Map<V> {
     }
 }
 
+/// Borrows where it can, unlike a bare `Cow`.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+struct MapVisitor<V>(fn(&str) -> bool, PhantomData<V>);
+
+impl<'de, V: Deserialize<'de>> Visitor<'de> for MapVisitor<V> {
+    type Value = Map<V>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a map")
+    }
+
+    fn visit_none<E>(self) -> Result<Map<V>, E> {
+        Ok(Map::default())
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<Map<V>, D::Error> {
+        inner.deserialize_map(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut given: A) -> Result<Map<V>, A::Error> {
+        let mut entries: Vec<(Text, V)> = Vec::with_capacity(given.size_hint().unwrap_or(0));
+        while let Some(Key(key)) = given.next_key()? {
+            if self.0(&key) {
+                entries.push((Text::from(key), given.next_value()?));
+            } else {
+                given.next_value::<IgnoredAny>()?;
+            }
+        }
+        // Of two entries with one key, the later wins.
+        entries.reverse();
+        entries.sort_by(|left, right| left.0.cmp(&right.0));
+        entries.dedup_by(|left, right| left.0 == right.0);
+        entries.shrink_to_fit();
+        Ok(Map(entries))
+    }
+}
+
+/// Reads a map, and keeps the entries whose keys are wanted.
+pub(super) fn entries_where<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
+    deserializer: D,
+    is_wanted: fn(&str) -> bool,
+) -> Result<Map<V>, D::Error> {
+    deserializer.deserialize_option(MapVisitor(is_wanted, PhantomData))
+}
+
 impl<'de, V: Deserialize<'de>> Deserialize<'de> for Map<V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let entries = Option::<IndexMap<Text, V, FxBuildHasher>>::deserialize(deserializer)?;
-        Ok(entries.unwrap_or_default().into_iter().collect())
+        entries_where(deserializer, |_| true)
     }
 }

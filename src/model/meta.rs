@@ -1,12 +1,11 @@
 //! What every object has: metadata, and the conditions of a status.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
 
-use super::{Labels, Map, Text, keys};
+use super::map::entries_where;
+use super::tree::JsonText;
+use super::{Labels, Text, keys};
 
 /// An object's `metadata`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,9 +25,9 @@ pub struct Meta {
     pub creation_timestamp: Option<Timestamp>,
     pub deletion_timestamp: Option<Timestamp>,
     pub deletion_grace_period_seconds: Option<i64>,
-    /// The manifest last applied, redacted, from which `apply` learns what to remove.
+    /// The manifest last applied, from which `apply` learns what to remove.
     #[serde(skip)]
-    pub last_applied: Option<Arc<Value>>,
+    pub last_applied: Option<JsonText>,
 }
 
 impl Meta {
@@ -55,16 +54,7 @@ impl Meta {
 }
 
 fn kept_annotations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Labels, D::Error> {
-    let all = Map::<Value>::deserialize(deserializer)?;
-    let kept = all.iter().filter(|(key, _)| keys::is_kept_annotation(key));
-    let as_text = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string().into(), Text::from)
-    };
-    Ok(kept
-        .map(|(key, value)| (key.clone(), as_text(value)))
-        .collect())
+    entries_where(deserializer, keys::is_kept_annotation)
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::Text;
+use super::{Text, keys, spelling};
 use super::rules::{Effect, Taint};
 use super::selector::{LabelSelector, Operator, Requirement};
 
@@ -41,6 +41,25 @@ pub fn check_label_key(key: &str) -> Result<(), String> {
     Err(format!(
         "`{key}` is not a label key: use an optional `domain/`, then at most 63 letters and digits, with `-`, `_` or `.` between them"
     ))
+}
+
+/// The name of an object, a pool or a stream of pods.
+pub fn check_name(name: &str) -> Result<(), String> {
+    let has_capitals = name.bytes().any(|byte| byte.is_ascii_uppercase());
+    if name.len() <= NAME_LENGTH_MAX && is_word(name, b"-.") && !has_capitals {
+        return Ok(());
+    }
+    Err(format!("`{name}` is not a valid name: use lower-case letters and digits, with `-` or `.` between them"))
+}
+
+/// A resource that a container may request.
+pub fn check_resource_name(name: &str) -> Result<(), String> {
+    let standard = [keys::CPU, keys::MEMORY, keys::EPHEMERAL_STORAGE];
+    if standard.contains(&name) || name.contains('/') || name.starts_with("hugepages-") {
+        return Ok(());
+    }
+    let advice = spelling::advice(name, &standard);
+    Err(format!("`{name}` is not a standard resource, and has no domain as nvidia.com/gpu does: {advice}"))
 }
 
 /// Splits at the commas that are outside parentheses.

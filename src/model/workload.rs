@@ -2,14 +2,14 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, de};
-use serde_json::Value;
 
 use super::meta::Condition;
 use super::policy::CountOrPercent;
 use super::selector::LabelSelector;
 use super::storage::Claim;
 use super::template::PodTemplate;
-use super::{Labels, Meta, Text};
+use super::tree::Tree;
+use super::{Meta, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -75,16 +75,15 @@ impl WorkloadSpec {
 fn selector_in_either_form<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<LabelSelector>, D::Error> {
-    let value = Value::deserialize(deserializer)?;
-    let is_plain = value
-        .as_object()
-        .is_some_and(|map| map.values().any(Value::is_string));
+    let tree = Tree::deserialize(deserializer)?;
+    let written = tree.root();
+    let is_plain = written.entries().any(|(_, value)| value.spelling().is_some());
     let selector = if is_plain {
-        Labels::deserialize(value).map(|labels| Some(LabelSelector::of(labels)))
+        written.read().map(|labels| Some(LabelSelector::of(labels)))
     } else {
-        Option::deserialize(value)
+        written.read()
     };
-    selector.map_err(de::Error::custom)
+    selector.map_err(|faults| de::Error::custom(&faults[0]))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,11 @@
 //! A kubectl command, parsed. podsim's own verbs (`fail`, `reclaim`, `resize`, `upgrade`) are here too.
 
+mod edits;
+mod flags;
+mod generators;
 mod nodes;
+mod parse;
+mod resources;
 mod selection;
 
 use serde_json::Value;
@@ -11,6 +16,7 @@ use super::{Manifest, Text};
 use crate::time::Span;
 
 pub use nodes::{Drain, Failure, NodeTarget, Reclaim, Resize, Upgrade, UpgradeStyle};
+pub use parse::{NODE_STAND_IN, ReadFiles};
 pub use selection::{FieldSelector, FieldTest, Item, Selection};
 
 /// What stands for the picked node in a step's command.
@@ -32,11 +38,6 @@ impl Command {
             verb,
             needs_node: false,
         }
-    }
-
-    /// The same command with `$(node)` replaced.
-    pub fn for_node(&self, node: &str) -> Result<Command, String> {
-        Err(format!("{node}: the parser lands next"))
     }
 }
 

@@ -10,7 +10,8 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::model::{Quantity, keys};
+use crate::model::tree::read_value;
+use crate::model::{Quantity, keys, spelling};
 use crate::time::{RandomStream, Span};
 
 /// Something that can be drawn at random, as a number of its smallest steps.
@@ -160,6 +161,8 @@ impl Distribution<Quantity> {
     }
 }
 
+const NAMES: [&str; 6] = ["exponential", "uniform", "normal", "lognormal", "pareto", "choice"];
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "lowercase")]
 #[schemars(rename = "DistributionOf{T}")]
@@ -248,9 +251,13 @@ impl<T: Measure + DeserializeOwned> AsWritten<T> {
 impl<'de, T: Measure + DeserializeOwned> Deserialize<'de> for Distribution<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = Value::deserialize(deserializer)?;
-        if !value.is_object() {
-            let fixed = T::deserialize(value).map_err(de::Error::custom)?;
-            return Ok(Distribution::Fixed(fixed));
+        let Some(fields) = value.as_object() else {
+            return read_value(&value).map(Distribution::Fixed);
+        };
+        let name = fields.keys().next().map_or("", String::as_str);
+        if fields.len() != 1 || !NAMES.contains(&name) {
+            let advice = spelling::advice(name, &NAMES);
+            return Err(de::Error::custom(format!("expected a value or one distribution: {advice}")));
         }
         let written = AsWritten::deserialize(value).map_err(de::Error::custom)?;
         written.checked().map_err(de::Error::custom)

@@ -6,46 +6,6 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// The metrics of a whole run.
-pub const RUN_METRICS: &[&str] = &[
-    "podsCreated",
-    "podsScheduled",
-    "podsCompleted",
-    "pendingFinal",
-    "pendingPeak",
-    "waitMeanSeconds",
-    "waitP50Seconds",
-    "waitP99Seconds",
-    "waitMaxSeconds",
-    "evictions",
-    "preemptions",
-    "drainSeconds",
-    "upgradeSeconds",
-    "nodesFinal",
-    "nodesPeak",
-    "nodeHours",
-    "cost",
-    "hourlyCostFinal",
-    "cpuRequestedMean",
-    "memoryRequestedMean",
-    "podsPerNodeSkewFinal",
-];
-
-/// The metrics that each workload has.
-pub const WORKLOAD_METRICS: &[&str] = &[
-    "desired",
-    "readyFinal",
-    "pendingFinal",
-    "readyMin",
-    "secondsBelowDesired",
-    "secondsDown",
-    "zoneSkewFinal",
-    "zoneSkewPeak",
-    "nodeSkewFinal",
-    "nodeSkewPeak",
-    "secondsOverloaded",
-];
-
 /// The metrics that each resource has.
 pub const RESOURCE_METRICS: &[&str] = &["requestedMean", "strandedFinal"];
 
@@ -70,28 +30,6 @@ impl Expectation {
     pub fn accepts(&self, value: f64) -> bool {
         self.at_most.is_none_or(|bound| value <= bound)
             && self.at_least.is_none_or(|bound| value >= bound)
-    }
-
-    /// What is wrong with it, if anything.
-    pub(crate) fn check(&self) -> Result<(), String> {
-        let known = match (&self.workload, &self.resource) {
-            (Some(_), _) => WORKLOAD_METRICS.to_vec(),
-            (None, Some(_)) => RESOURCE_METRICS.to_vec(),
-            (None, None) => [RUN_METRICS, WORKLOAD_METRICS].concat(),
-        };
-        if !known.contains(&self.metric.as_str()) {
-            let whose = if self.workload.is_some() {
-                " of a workload"
-            } else {
-                ""
-            };
-            let hint = crate::model::spelling::advice(&self.metric, &known);
-            return Err(format!("`{}` is not a metric{whose}: {hint}", self.metric));
-        }
-        if self.at_most.is_none() && self.at_least.is_none() {
-            return Err("an expectation needs `atMost` or `atLeast`".into());
-        }
-        Ok(())
     }
 }
 
@@ -120,14 +58,13 @@ impl FromStr for Expectation {
             None => (None, subject.trim()),
         };
         let is_of_resource = RESOURCE_METRICS.contains(&metric);
-        let expectation = Expectation {
+        Ok(Expectation {
             metric: metric.to_owned(),
             workload: owner.clone().filter(|_| !is_of_resource),
             resource: owner.filter(|_| is_of_resource),
             at_most: (sign != ">=").then_some(bound),
             at_least: (sign != "<=").then_some(bound),
-        };
-        expectation.check().map(|()| expectation)
+        })
     }
 }
 
