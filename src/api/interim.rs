@@ -1,8 +1,7 @@
-//! Stands in for the workload status and the patches until they exist.
+//! Stands in for the workload status until it exists.
 
 use crate::cluster::{Cluster, OwnerId};
 use crate::model::workload::Workload;
-use crate::model::{Manifest, Object};
 
 pub trait Interim {
     fn current_workload(&self, id: OwnerId) -> Option<Workload>;
@@ -15,8 +14,4 @@ impl Interim for Cluster {
         workload.spec.replicas = Some(self.owner(id).replicas);
         Some(workload)
     }
-}
-
-pub fn apply(_: &Object, manifest: &Manifest) -> Result<Object, String> {
-    Ok(manifest.object())
 }

@@ -44,7 +44,7 @@ pub fn update(cluster: &mut Cluster, id: PodId, written: &Pod) -> Result<bool, S
     // Who controls a pod is for controllers to say.
     (parts.key.owner, parts.key.revision) = (old.owner, old.revision);
     if let Some(manifest) = &written.metadata.last_applied {
-        cluster.pod_detail_mut(id).last_applied = Some(Arc::clone(manifest));
+        cluster.pod_detail_mut(id).last_applied = Some(manifest.clone());
     }
     let class = cluster.intern_class(parts.key);
     cluster.reclassify_pod(id, class);

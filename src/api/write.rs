@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::interim as patch;
 use super::read::{Found, find, get, resource_name, scope, stamp};
 use super::{assumptions, claims, nodes, pod_update, pods, volumes, workloads};
 use crate::cluster::{Cluster, NodeId};
 use crate::model::node::Node;
+use crate::model::patch;
 use crate::model::policy::PriorityClass;
 use crate::model::workload::Workload;
 use crate::model::{Kind, Manifest, Meta, Object, keys};

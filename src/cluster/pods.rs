@@ -58,7 +58,7 @@ pub struct PodDetail {
     /// It came with a status, and was taken as it stood.
     pub is_adopted: bool,
     /// The manifest that it was last applied from.
-    pub last_applied: Option<Arc<serde_json::Value>>,
+    pub last_applied: Option<crate::model::tree::JsonText>,
     pub restarts: u32,
     /// `status.startTime` in a dump. Any other pod starts when it is bound.
     pub start_time: Option<Time>,

@@ -61,7 +61,9 @@ impl Manifest {
             _ if self.namespace().is_none() => {}
             None | Some("") => self.object.meta_mut().namespace = Some(namespace.into()),
             Some(own) if own != namespace => {
-                return Err(format!("the namespace from the provided object \"{own}\" does not match the namespace \"{namespace}\""));
+                return Err(format!(
+                    "the namespace from the provided object \"{own}\" does not match the namespace \"{namespace}\""
+                ));
             }
             Some(_) => {}
         }
@@ -80,9 +82,14 @@ impl Manifest {
 
 impl Object {
     /// Reads an object and checks the fields that it has. It may still lack some that it needs.
-    pub fn from_node<'t>(kind: Kind, node: Node<'t>, reading: &mut Reading<'t>) -> Result<Object, Vec<Fault>> {
+    pub fn from_node<'t>(
+        kind: Kind,
+        node: Node<'t>,
+        reading: &mut Reading<'t>,
+    ) -> Result<Object, Vec<Fault>> {
         let read = reading.all_of(node, |reader| Object::read(kind, reader));
-        let mut object = read.map_err(|faults| faults.into_iter().map(Fault::from).collect::<Vec<_>>())?;
+        let mut object =
+            read.map_err(|faults| faults.into_iter().map(Fault::from).collect::<Vec<_>>())?;
         if !kind.names().is_namespaced {
             object.meta_mut().namespace = None;
         }
@@ -94,24 +101,38 @@ impl Object {
         for fault in &mut faults {
             fault.at = node.locate(&fault.path);
         }
-        if faults.is_empty() { Ok(object) } else { Err(faults) }
+        if faults.is_empty() {
+            Ok(object)
+        } else {
+            Err(faults)
+        }
     }
 }
 
 /// Beta versions, like ReplicationControllers, took a missing selector from the template.
 fn fill_as_old_versions_did(object: &mut Object, node: Node) {
-    let is_beta = || node.text_at(&["apiVersion"]).is_some_and(|version| version.contains("beta"));
+    let is_beta = || {
+        node.text_at(&["apiVersion"])
+            .is_some_and(|version| version.contains("beta"))
+    };
     let workload = match object {
         Object::ReplicationController(workload) => workload,
         Object::Deployment(workload)
         | Object::ReplicaSet(workload)
         | Object::StatefulSet(workload)
-        | Object::DaemonSet(workload) if is_beta() => workload,
+        | Object::DaemonSet(workload)
+            if is_beta() =>
+        {
+            workload
+        }
         _ => return,
     };
     let spec = &mut std::sync::Arc::make_mut(workload).spec;
     if spec.selector.as_ref().is_none_or(LabelSelector::is_empty) {
-        let labels = spec.template.as_ref().map(|template| template.labels.clone());
+        let labels = spec
+            .template
+            .as_ref()
+            .map(|template| template.labels.clone());
         spec.selector = labels.map(LabelSelector::of);
     }
 }

@@ -30,7 +30,9 @@ fn is_default(key: &str, value: &str, siblings: Node) -> bool {
         "apiVersion" => "v1",
         "divisor" => "0",
         "volumeMode" => "Filesystem",
-        "hostNetwork" | "hostPID" | "hostIPC" | "readOnly" | "stdin" | "stdinOnce" | "tty" => "false",
+        "hostNetwork" | "hostPID" | "hostIPC" | "readOnly" | "stdin" | "stdinOnce" | "tty" => {
+            "false"
+        }
         _ => "",
     };
     value == default || value.is_empty()
@@ -79,7 +81,9 @@ fn hash_field(parent_key: &str, parent: Node, key: &str, node: Node) -> Option<u
 
 fn hash_value(key: &str, node: Node) -> Option<u64> {
     if node.is_list() {
-        let items = node.items().map(|item| hash_value("", item).unwrap_or_default());
+        let items = node
+            .items()
+            .map(|item| hash_value("", item).unwrap_or_default());
         return items.reduce(mix).map(|hash| mix(hash, 1));
     }
     if !node.is_map() {

@@ -5,9 +5,9 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::{Text, keys, spelling};
 use super::rules::{Effect, Taint};
 use super::selector::{LabelSelector, Operator, Requirement};
+use super::{Text, keys, spelling};
 
 const LABEL_LENGTH_MAX: usize = 63;
 const NAME_LENGTH_MAX: usize = 253;
@@ -49,7 +49,9 @@ pub fn check_name(name: &str) -> Result<(), String> {
     if name.len() <= NAME_LENGTH_MAX && is_word(name, b"-.") && !has_capitals {
         return Ok(());
     }
-    Err(format!("`{name}` is not a valid name: use lower-case letters and digits, with `-` or `.` between them"))
+    Err(format!(
+        "`{name}` is not a valid name: use lower-case letters and digits, with `-` or `.` between them"
+    ))
 }
 
 /// A resource that a container may request.
@@ -59,7 +61,9 @@ pub fn check_resource_name(name: &str) -> Result<(), String> {
         return Ok(());
     }
     let advice = spelling::advice(name, &standard);
-    Err(format!("`{name}` is not a standard resource, and has no domain as nvidia.com/gpu does: {advice}"))
+    Err(format!(
+        "`{name}` is not a standard resource, and has no domain as nvidia.com/gpu does: {advice}"
+    ))
 }
 
 /// Splits at the commas that are outside parentheses.

@@ -55,19 +55,25 @@ impl Serialize for PodTemplate {
 fn claimed_revision(claim: &str, hash: u64) -> Option<u64> {
     let hexadecimal = |digits| u64::from_str_radix(digits, 16).ok();
     match claim.split_once('-') {
-        Some((revision, made_for)) => hexadecimal(revision).filter(|_| hexadecimal(made_for) == Some(hash)),
+        Some((revision, made_for)) => {
+            hexadecimal(revision).filter(|_| hexadecimal(made_for) == Some(hash))
+        }
         None => hexadecimal(claim),
     }
 }
 
-fn assemble(Modelled { mut metadata, spec }: Modelled, json: &str) -> serde_json::Result<PodTemplate> {
+fn assemble(
+    Modelled { mut metadata, spec }: Modelled,
+    json: &str,
+) -> serde_json::Result<PodTemplate> {
     let hash = revision_of(Tree::from_json(json, 0..json.len())?.root());
     let claim = metadata.annotations.remove(keys::REVISION);
     let claimed = claim.and_then(|claim| claimed_revision(&claim, hash));
     let mut source = JsonText::verbatim(json);
     if let Some(revision) = claimed {
         let mut value = source.to_value();
-        value["metadata"]["annotations"][keys::REVISION] = format!("{revision:016x}-{hash:016x}").into();
+        value["metadata"]["annotations"][keys::REVISION] =
+            format!("{revision:016x}-{hash:016x}").into();
         source = JsonText::of(&value);
     }
     Ok(PodTemplate {

@@ -77,7 +77,9 @@ fn selector_in_either_form<'de, D: Deserializer<'de>>(
 ) -> Result<Option<LabelSelector>, D::Error> {
     let tree = Tree::deserialize(deserializer)?;
     let written = tree.root();
-    let is_plain = written.entries().any(|(_, value)| value.spelling().is_some());
+    let is_plain = written
+        .entries()
+        .any(|(_, value)| value.spelling().is_some());
     let selector = if is_plain {
         written.read().map(|labels| Some(LabelSelector::of(labels)))
     } else {

@@ -12,10 +12,18 @@ use crate::model::tree::{Tree, read_value};
 use crate::model::{Kind, Text, keys, spelling};
 
 const ROLLED_OUT: [Kind; 3] = [Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet];
-const SCALED: [Kind; 4] = [Kind::Deployment, Kind::StatefulSet, Kind::ReplicaSet, Kind::ReplicationController];
+const SCALED: [Kind; 4] = [
+    Kind::Deployment,
+    Kind::StatefulSet,
+    Kind::ReplicaSet,
+    Kind::ReplicationController,
+];
 
 /// Splits the operands into the objects and the changes that follow them.
-fn objects_and_changes<'a>(words: &'a Words, what: &str) -> Result<(&'a [String], &'a [String]), String> {
+fn objects_and_changes<'a>(
+    words: &'a Words,
+    what: &str,
+) -> Result<(&'a [String], &'a [String]), String> {
     let is_change = |word: &String| word.contains(['=', ':']) || word.ends_with('-');
     let first = words.operands.iter().position(is_change);
     let first = first.ok_or_else(|| format!("at least one {what} update is required"))?;
@@ -24,7 +32,8 @@ fn objects_and_changes<'a>(words: &'a Words, what: &str) -> Result<(&'a [String]
 
 pub fn relabel(verb: &str, words: &Words) -> Result<Verb, String> {
     let is_label = verb == "label";
-    let (objects, changes) = objects_and_changes(words, if is_label { "label" } else { "annotation" })?;
+    let (objects, changes) =
+        objects_and_changes(words, if is_label { "label" } else { "annotation" })?;
     let (mut set, mut remove) = (Vec::new(), Vec::new());
     for change in changes {
         if let Some((key, value)) = change.split_once('=') {
@@ -34,7 +43,9 @@ pub fn relabel(verb: &str, words: &Words) -> Result<Verb, String> {
             }
             set.push((Text::from(key), Text::from(value)));
         } else {
-            let key = change.strip_suffix('-').ok_or_else(|| format!("`{change}` must be KEY=VALUE or KEY-"))?;
+            let key = change
+                .strip_suffix('-')
+                .ok_or_else(|| format!("`{change}` must be KEY=VALUE or KEY-"))?;
             remove.push(Text::from(key));
         }
     }
@@ -46,7 +57,11 @@ pub fn relabel(verb: &str, words: &Words) -> Result<Verb, String> {
         remove,
         overwrite: words.is_on("overwrite")?,
     };
-    Ok(if is_label { Verb::Label(relabel) } else { Verb::Annotate(relabel) })
+    Ok(if is_label {
+        Verb::Label(relabel)
+    } else {
+        Verb::Annotate(relabel)
+    })
 }
 
 pub fn taint(words: &Words) -> Result<Verb, String> {
@@ -57,7 +72,9 @@ pub fn taint(words: &Words) -> Result<Verb, String> {
             add.push(change.parse()?);
             continue;
         };
-        let (pair, effect) = unwanted.split_once(':').map_or((unwanted, None), |(pair, effect)| (pair, Some(effect)));
+        let (pair, effect) = unwanted
+            .split_once(':')
+            .map_or((unwanted, None), |(pair, effect)| (pair, Some(effect)));
         let key = pair.split('=').next().unwrap_or(pair);
         remove.push((key.into(), effect.map(str::parse).transpose()?));
     }
@@ -71,11 +88,19 @@ pub fn taint(words: &Words) -> Result<Verb, String> {
 
 fn replicas(text: &str) -> Result<Replicas, String> {
     let (parsed, size) = match text.strip_prefix('x') {
-        Some(factor) => factor.parse().ok().map(|factor| (Replicas::Times(factor), factor)),
-        None => text.parse().ok().map(|count| (Replicas::Exactly(count), f64::from(count))),
+        Some(factor) => factor
+            .parse()
+            .ok()
+            .map(|factor| (Replicas::Times(factor), factor)),
+        None => text
+            .parse()
+            .ok()
+            .map(|count| (Replicas::Exactly(count), f64::from(count))),
     }
     .filter(|(_, size)| *size >= 0.0)
-    .ok_or_else(|| format!("--replicas={text}: write a count of 0 or more, or a multiple such as x2"))?;
+    .ok_or_else(|| {
+        format!("--replicas={text}: write a count of 0 or more, or a multiple such as x2")
+    })?;
     if size > PODS_MAX as f64 {
         return Err("podsim's limit is 20,000,000 pods alive at one time".into());
     }
@@ -93,7 +118,9 @@ pub fn scale(words: &Words) -> Result<Verb, String> {
 fn set_image(words: &Words) -> Result<Verb, String> {
     let (objects, changes) = objects_and_changes(words, "image")?;
     let image = |change: &String| {
-        let (name, image) = change.split_once('=').ok_or_else(|| format!("`{change}` must be CONTAINER=IMAGE"))?;
+        let (name, image) = change
+            .split_once('=')
+            .ok_or_else(|| format!("`{change}` must be CONTAINER=IMAGE"))?;
         Ok((name.into(), image.into()))
     };
     Ok(Verb::SetImage(SetImage {
@@ -106,9 +133,15 @@ fn set_resources(words: &Words) -> Result<Verb, String> {
     let amounts = |flag| pairs(words.text(flag).unwrap_or_default());
     let (requests, limits) = (amounts("requests")?, amounts("limits")?);
     if requests.is_empty() && limits.is_empty() {
-        return Err("you must specify an update to requests or limits (in the form of --requests/--limits)".into());
+        return Err(
+            "you must specify an update to requests or limits (in the form of --requests/--limits)"
+                .into(),
+        );
     }
-    requests.keys().chain(limits.keys()).try_for_each(|name| check_resource_name(name))?;
+    requests
+        .keys()
+        .chain(limits.keys())
+        .try_for_each(|name| check_resource_name(name))?;
     let resources = read_value(&json!({"requests": requests, "limits": limits}));
     Ok(Verb::SetResources(SetResources {
         selection: words.targets(&words.operands)?,
@@ -120,21 +153,36 @@ fn set_resources(words: &Words) -> Result<Verb, String> {
 pub fn set(mut words: Vec<String>) -> Result<Verb, String> {
     match take_verb(&mut words).as_str() {
         "image" => set_image(&Words::sort(&words, &[SELECTORS, "record"])?),
-        "resources" => set_resources(&Words::sort(&words, &[SELECTORS, "requests= limits= containers/c="])?),
-        other => Err(format!("podsim cannot `set {other}`: {}", spelling::advice(other, &["image", "resources"]))),
+        "resources" => set_resources(&Words::sort(
+            &words,
+            &[SELECTORS, "requests= limits= containers/c="],
+        )?),
+        other => Err(format!(
+            "podsim cannot `set {other}`: {}",
+            spelling::advice(other, &["image", "resources"])
+        )),
     }
 }
 
 pub fn patch(words: &Words) -> Result<Verb, String> {
     let text: String = words.required("patch")?;
-    let trees = Tree::from_yaml(&text, 0..text.len()).map_err(|error| format!("the patch is neither JSON nor YAML: {}", error.message))?;
+    let trees = Tree::from_yaml(&text, 0..text.len())
+        .map_err(|error| format!("the patch is neither JSON nor YAML: {}", error.message))?;
     let changes = trees.first().map_or(Value::Null, |tree| json!(tree.root()));
     let patch = match (words.text("type").unwrap_or("strategic"), changes) {
-        ("json", list) => Patch::Json(serde_json::from_value(list).map_err(|why| format!("not a JSON patch: {why}"))?),
+        ("json", list) => Patch::Json(
+            serde_json::from_value(list).map_err(|why| format!("not a JSON patch: {why}"))?,
+        ),
         ("strategic", changes @ Value::Object(_)) => Patch::Strategic(changes),
         ("merge", changes @ Value::Object(_)) => Patch::Merge(changes),
-        ("strategic" | "merge", _) => return Err("the patch must be a map; a list of operations needs --type=json".into()),
-        (other, _) => return Err(format!("--type must be one of json, merge and strategic, not \"{other}\"")),
+        ("strategic" | "merge", _) => {
+            return Err("the patch must be a map; a list of operations needs --type=json".into());
+        }
+        (other, _) => {
+            return Err(format!(
+                "--type must be one of json, merge and strategic, not \"{other}\""
+            ));
+        }
     };
     Ok(Verb::Patch(words.targets(&words.operands)?, patch))
 }
@@ -151,8 +199,15 @@ pub fn rollout(mut words: Vec<String>) -> Result<Verb, String> {
         }
     };
     let words = Words::sort(&words, &[SELECTORS, flags])?;
-    let kinds = if matches!(action.as_str(), "pause" | "resume") { &ROLLED_OUT[..1] } else { &ROLLED_OUT };
-    let selection = words.query(&words.operands)?.0.only_of(kinds, &format!("rollout {action}"))?;
+    let kinds = if matches!(action.as_str(), "pause" | "resume") {
+        &ROLLED_OUT[..1]
+    } else {
+        &ROLLED_OUT
+    };
+    let selection = words
+        .query(&words.operands)?
+        .0
+        .only_of(kinds, &format!("rollout {action}"))?;
     Ok(match action.as_str() {
         "restart" => Verb::RolloutRestart(selection),
         "pause" => Verb::RolloutPause(selection),

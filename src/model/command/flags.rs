@@ -58,7 +58,9 @@ impl Words {
                 let (flag, attached) = identify(word, &known)?;
                 let value = match attached {
                     Some(value) => value,
-                    None if flag.takes_value => words.next().ok_or_else(|| format!("flag needs an argument: {word}"))?,
+                    None if flag.takes_value => words
+                        .next()
+                        .ok_or_else(|| format!("flag needs an argument: {word}"))?,
                     None => "true",
                 };
                 sorted.flags.push((flag.long, value.to_owned()));
@@ -79,12 +81,16 @@ impl Words {
     }
 
     pub fn value<T: FromStr<Err: Display>>(&self, flag: &'static str) -> Result<Option<T>, String> {
-        let parse = |text: &str| text.parse().map_err(|why| format!("invalid argument \"{text}\" for --{flag}: {why}"));
+        let parse = |text: &str| {
+            text.parse()
+                .map_err(|why| format!("invalid argument \"{text}\" for --{flag}: {why}"))
+        };
         self.text(flag).map(parse).transpose()
     }
 
     pub fn required<T: FromStr<Err: Display>>(&self, flag: &'static str) -> Result<T, String> {
-        self.value(flag)?.ok_or_else(|| format!("required flag --{flag} is not set"))
+        self.value(flag)?
+            .ok_or_else(|| format!("required flag --{flag} is not set"))
     }
 
     pub fn is_on(&self, flag: &'static str) -> Result<bool, String> {
@@ -95,29 +101,44 @@ impl Words {
     pub fn single(&self, what: &str) -> Result<&str, String> {
         match self.operands.as_slice() {
             [only] => Ok(only),
-            others => Err(format!("exactly one {what} is required, got {}", others.len())),
+            others => Err(format!(
+                "exactly one {what} is required, got {}",
+                others.len()
+            )),
         }
     }
 }
 
 /// The flag that a word names, and the value that is attached to it.
-fn identify<'a, 'w>(word: &'w str, known: &'a [Declared]) -> Result<(&'a Declared, Option<&'w str>), String> {
+fn identify<'a, 'w>(
+    word: &'w str,
+    known: &'a [Declared],
+) -> Result<(&'a Declared, Option<&'w str>), String> {
     let (name, attached, found) = if let Some(long) = word.strip_prefix("--") {
-        let (name, attached) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
+        let (name, attached) = long
+            .split_once('=')
+            .map_or((long, None), |(name, value)| (name, Some(value)));
         (name, attached, known.iter().find(|flag| flag.long == name))
     } else {
         let mut letters = word[1..].chars();
         let letter = letters.next();
         let rest = letters.as_str();
         let attached = (!rest.is_empty()).then(|| rest.strip_prefix('=').unwrap_or(rest));
-        (&word[1..word.len() - rest.len()], attached, known.iter().find(|flag| flag.short == letter))
+        (
+            &word[1..word.len() - rest.len()],
+            attached,
+            known.iter().find(|flag| flag.short == letter),
+        )
     };
     found.map(|flag| (flag, attached)).ok_or_else(|| {
         let names: Vec<&str> = known.iter().map(|flag| flag.long).collect();
         let dashes = if word.starts_with("--") { "--" } else { "-" };
         match spelling::nearest(name, &names) {
             Some(right) => format!("unknown flag {dashes}{name}: did you mean --{right}?"),
-            None => format!("unknown flag {dashes}{name}: podsim knows --{}", names.join(", --")),
+            None => format!(
+                "unknown flag {dashes}{name}: podsim knows --{}",
+                names.join(", --")
+            ),
         }
     })
 }

@@ -9,10 +9,15 @@ use crate::model::{Kind, Manifest, spelling};
 /// Splits `a=1,b=2`.
 pub fn pairs(text: &str) -> Result<Map<String, Value>, String> {
     let split = |pair: &str| {
-        let (key, value) = pair.split_once('=').ok_or_else(|| format!("`{pair}` must have the form KEY=VALUE"))?;
+        let (key, value) = pair
+            .split_once('=')
+            .ok_or_else(|| format!("`{pair}` must have the form KEY=VALUE"))?;
         Ok((key.trim().to_owned(), value.trim().into()))
     };
-    text.split(',').filter(|pair| !pair.is_empty()).map(split).collect()
+    text.split(',')
+        .filter(|pair| !pair.is_empty())
+        .map(split)
+        .collect()
 }
 
 fn finish(kind: Kind, words: &Words, mut body: Value) -> Result<Manifest, String> {
@@ -21,7 +26,8 @@ fn finish(kind: Kind, words: &Words, mut body: Value) -> Result<Manifest, String
         body["metadata"]["namespace"] = words.namespace().into();
     }
     if let Some(overrides) = words.text("overrides") {
-        let overrides = serde_json::from_str(overrides).map_err(|why| format!("--overrides is not JSON: {why}"))?;
+        let overrides = serde_json::from_str(overrides)
+            .map_err(|why| format!("--overrides is not JSON: {why}"))?;
         json_patch::merge(&mut body, &overrides);
     }
     Manifest::new(kind, body)
@@ -45,20 +51,33 @@ fn name_of_image(image: &str) -> &str {
 }
 
 pub fn run(words: &[String]) -> Result<Manifest, String> {
-    let flags = "image= labels/l= annotations= restart= port= env= command overrides= image-pull-policy=";
+    let flags =
+        "image= labels/l= annotations= restart= port= env= command overrides= image-pull-policy=";
     let words = Words::sort(words, &[flags])?;
     let name = words.single("NAME")?;
-    let labels = words.text("labels").map_or_else(|| Ok(Map::from_iter([("run".into(), name.into())])), pairs)?;
+    let labels = words
+        .text("labels")
+        .map_or_else(|| Ok(Map::from_iter([("run".into(), name.into())])), pairs)?;
     let annotations = pairs(&words.all("annotations").collect::<Vec<_>>().join(","))?;
-    let containers = [container(name, &words.required::<String>("image")?, &words)?];
+    let containers = [container(
+        name,
+        &words.required::<String>("image")?,
+        &words,
+    )?];
     let spec = json!({"containers": containers, "restartPolicy": words.text("restart")});
-    finish(Kind::Pod, &words, json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": spec}))
+    finish(
+        Kind::Pod,
+        &words,
+        json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": spec}),
+    )
 }
 
 fn deployment(words: &Words) -> Result<Value, String> {
     words.required::<String>("image")?;
     let images = words.all("image").flat_map(|images| images.split(','));
-    let containers: Result<Vec<_>, _> = images.map(|image| container(name_of_image(image), image, words)).collect();
+    let containers: Result<Vec<_>, _> = images
+        .map(|image| container(name_of_image(image), image, words))
+        .collect();
     let labels = json!({"app": words.single("NAME")?});
     Ok(json!({
         "metadata": {"labels": labels},
@@ -71,8 +90,14 @@ fn deployment(words: &Words) -> Result<Value, String> {
 }
 
 fn job(words: &Words) -> Result<Value, String> {
-    let containers = [container(words.single("NAME")?, &words.required::<String>("image")?, words)?];
-    Ok(json!({"spec": {"template": {"spec": {"containers": containers, "restartPolicy": "Never"}}}}))
+    let containers = [container(
+        words.single("NAME")?,
+        &words.required::<String>("image")?,
+        words,
+    )?];
+    Ok(
+        json!({"spec": {"template": {"spec": {"containers": containers, "restartPolicy": "Never"}}}}),
+    )
 }
 
 fn budget(words: &Words) -> Result<Value, String> {
@@ -104,10 +129,24 @@ pub fn create(kind: &str, words: &[String]) -> Result<Manifest, String> {
         Ok(kind @ Kind::Deployment) => (kind, "image= replicas/r= port=", deployment),
         Ok(kind @ Kind::Job) => (kind, "image=", job),
         Ok(kind @ Kind::Budget) => (kind, "selector= min-available= max-unavailable=", budget),
-        Ok(kind @ Kind::PriorityClass) => (kind, "value= global-default preemption-policy= description=", priority_class),
+        Ok(kind @ Kind::PriorityClass) => (
+            kind,
+            "value= global-default preemption-policy= description=",
+            priority_class,
+        ),
         Ok(kind @ Kind::ResourceQuota) => (kind, "hard=", quota),
         _ => {
-            let advice = spelling::advice(kind, &["namespace", "deployment", "job", "pdb", "priorityclass", "quota"]);
+            let advice = spelling::advice(
+                kind,
+                &[
+                    "namespace",
+                    "deployment",
+                    "job",
+                    "pdb",
+                    "priorityclass",
+                    "quota",
+                ],
+            );
             return Err(format!("podsim cannot `create {kind}`: {advice}"));
         }
     };

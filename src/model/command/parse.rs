@@ -1,11 +1,14 @@
 //! From a line of text to a `Command`. An unknown verb or flag is refused.
 
+use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use serde::de::value::Error as ValueError;
-use serde::Deserialize;
 
 use super::flags::{Words, verb_position};
-use super::{Cascade, Command, Delete, Drain, Failure, Get, GetFormat, NODE_PLACEHOLDER, NodeTarget, Reclaim, Resize, Selection, Upgrade, Verb, edits, generators};
+use super::{
+    Cascade, Command, Delete, Drain, Failure, Get, GetFormat, NODE_PLACEHOLDER, NodeTarget,
+    Reclaim, Resize, Selection, Upgrade, Verb, edits, generators,
+};
 use crate::model::scenario::Distribution;
 use crate::model::{Manifest, Text, spelling};
 use crate::time::Span;
@@ -17,8 +20,9 @@ pub type ReadFiles<'a> = &'a mut dyn FnMut(&str) -> Result<Vec<Manifest>, String
 pub const NODE_STAND_IN: &str = "podsim-picked-node";
 
 const VERBS: [&str; 20] = [
-    "apply", "create", "run", "delete", "label", "annotate", "taint", "cordon", "uncordon", "drain",
-    "scale", "set", "patch", "rollout", "get", "describe", "fail", "reclaim", "resize", "upgrade",
+    "apply", "create", "run", "delete", "label", "annotate", "taint", "cordon", "uncordon",
+    "drain", "scale", "set", "patch", "rollout", "get", "describe", "fail", "reclaim", "resize",
+    "upgrade",
 ];
 pub(super) const SELECTORS: &str = "selector/l= field-selector= all all-namespaces/A";
 const FILES: &str = "filename/f= recursive/R";
@@ -27,10 +31,20 @@ impl Command {
     /// Parses one command, with or without the word `kubectl`.
     pub fn parse(line: &str, files: ReadFiles) -> Result<Command, String> {
         let line = line.trim();
-        let text = ["kubectl ", "k "].iter().find_map(|word| line.strip_prefix(word)).unwrap_or(line).trim_start();
-        let words = shlex::split(&text.replace(NODE_PLACEHOLDER, NODE_STAND_IN)).ok_or("a quote is not closed")?;
-        if let Some(word) = words.iter().find(|word| ["|", "&&", "||", ";", ">", ">>"].contains(&word.as_str())) {
-            return Err(format!("`{word}` needs a shell, and there is none: give each command by itself"));
+        let text = ["kubectl ", "k "]
+            .iter()
+            .find_map(|word| line.strip_prefix(word))
+            .unwrap_or(line)
+            .trim_start();
+        let words = shlex::split(&text.replace(NODE_PLACEHOLDER, NODE_STAND_IN))
+            .ok_or("a quote is not closed")?;
+        if let Some(word) = words
+            .iter()
+            .find(|word| ["|", "&&", "||", ";", ">", ">>"].contains(&word.as_str()))
+        {
+            return Err(format!(
+                "`{word}` needs a shell, and there is none: give each command by itself"
+            ));
         }
         let verb = parse_words(words, files)?;
         Ok(Command::new(without_secrets(text, &verb), verb).noting_node())
@@ -50,13 +64,18 @@ impl Command {
     pub fn for_node(&self, node: &str) -> Result<Command, String> {
         let text = self.text.replace(NODE_PLACEHOLDER, node);
         let for_node = |manifests: &[Manifest]| -> Result<Vec<Manifest>, String> {
-            manifests.iter().map(|one| one.replacing(NODE_STAND_IN, node)).collect()
+            manifests
+                .iter()
+                .map(|one| one.replacing(NODE_STAND_IN, node))
+                .collect()
         };
         match &self.verb {
             _ if !self.needs_node => Ok(self.clone()),
             Verb::Apply(manifests) => Ok(Command::new(text, Verb::Apply(for_node(manifests)?))),
             Verb::Create(manifests) => Ok(Command::new(text, Verb::Create(for_node(manifests)?))),
-            _ => Command::parse(&text, &mut |_| Err("-f cannot be combined with $(node) here".into())),
+            _ => Command::parse(&text, &mut |_| {
+                Err("-f cannot be combined with $(node) here".into())
+            }),
         }
     }
 }
@@ -66,18 +85,37 @@ fn without_secrets(text: &str, verb: &Verb) -> String {
     let markers: &[&str] = match verb {
         _ if text.contains(NODE_PLACEHOLDER) && !matches!(verb, Verb::Create(_)) => &[],
         Verb::Create(_) => &[" -- ", " --env", " --annotations", " --overrides"],
-        Verb::Patch(..) => &["env\"", "env:", "env/", "args\"", "args:", "args/", "command", "annotations"],
+        Verb::Patch(..) => &[
+            "env\"",
+            "env:",
+            "env/",
+            "args\"",
+            "args:",
+            "args/",
+            "command",
+            "annotations",
+        ],
         Verb::Annotate(relabel) if relabel.set.is_empty() => &["="],
         _ => &[],
     };
-    let cut = markers.iter().filter_map(|marker| Some(text.find(marker)? + marker.len())).min();
-    cut.map_or_else(|| text.to_owned(), |end| format!("{} ...", text[..end].trim_end()))
+    let cut = markers
+        .iter()
+        .filter_map(|marker| Some(text.find(marker)? + marker.len()))
+        .min();
+    cut.map_or_else(
+        || text.to_owned(),
+        |end| format!("{} ...", text[..end].trim_end()),
+    )
 }
 
 /// Takes the first operand out of `words`.
 pub(super) fn take_verb(words: &mut Vec<String>) -> String {
     let position = verb_position(words);
-    if position < words.len() { words.remove(position) } else { String::new() }
+    if position < words.len() {
+        words.remove(position)
+    } else {
+        String::new()
+    }
 }
 
 fn parse_words(mut words: Vec<String>, files: ReadFiles) -> Result<Verb, String> {
@@ -85,35 +123,68 @@ fn parse_words(mut words: Vec<String>, files: ReadFiles) -> Result<Verb, String>
     let sorted = |flags: &[&'static str]| Words::sort(&words, flags);
     let is_file_flag = |word: &String| word.starts_with("-f") || word.starts_with("--filename");
     match verb.as_str() {
-        "apply" => manifests(&sorted(&[FILES, "server-side force-conflicts validate"])?, files).map(Verb::Apply),
-        "create" if words.iter().take_while(|word| *word != "--").any(is_file_flag) => {
+        "apply" => manifests(
+            &sorted(&[FILES, "server-side force-conflicts validate"])?,
+            files,
+        )
+        .map(Verb::Apply),
+        "create"
+            if words
+                .iter()
+                .take_while(|word| *word != "--")
+                .any(is_file_flag) =>
+        {
             manifests(&sorted(&[FILES, "save-config validate"])?, files).map(Verb::Create)
         }
-        "create" => Ok(Verb::Create(vec![generators::create(&take_verb(&mut words), &words)?])),
+        "create" => Ok(Verb::Create(vec![generators::create(
+            &take_verb(&mut words),
+            &words,
+        )?])),
         "run" => Ok(Verb::Create(vec![generators::run(&words)?])),
-        "delete" => delete(&sorted(&[FILES, SELECTORS, "grace-period= force now cascade wait timeout= ignore-not-found"])?, files),
+        "delete" => delete(
+            &sorted(&[
+                FILES,
+                SELECTORS,
+                "grace-period= force now cascade wait timeout= ignore-not-found",
+            ])?,
+            files,
+        ),
         "label" | "annotate" => edits::relabel(&verb, &sorted(&[SELECTORS, "overwrite"])?),
         "taint" => edits::taint(&sorted(&["selector/l= all overwrite"])?),
         "cordon" => sorted(&["selector/l="])?.nodes(&verb).map(Verb::Cordon),
         "uncordon" => sorted(&["selector/l="])?.nodes(&verb).map(Verb::Uncordon),
         "drain" => drain(&words),
-        "scale" => edits::scale(&sorted(&[SELECTORS, "replicas= current-replicas= timeout="])?),
+        "scale" => edits::scale(&sorted(&[
+            SELECTORS,
+            "replicas= current-replicas= timeout=",
+        ])?),
         "set" => edits::set(words),
         "patch" => edits::patch(&sorted(&["patch/p= type= subresource="])?),
         "rollout" => edits::rollout(words),
-        "get" => get(&sorted(&[SELECTORS, "output/o= label-columns/L= show-labels no-headers sort-by="])?),
-        "describe" => sorted(&[SELECTORS]).and_then(|words| Ok(Verb::Describe(words.query(&words.operands)?.0))),
+        "get" => get(&sorted(&[
+            SELECTORS,
+            "output/o= label-columns/L= show-labels no-headers sort-by=",
+        ])?),
+        "describe" => sorted(&[SELECTORS])
+            .and_then(|words| Ok(Verb::Describe(words.query(&words.operands)?.0))),
         "fail" => fail(&sorted(&["selector/l= for="])?),
         "reclaim" => reclaim(&sorted(&["selector/l= notice="])?),
         "resize" => resize(&sorted(&[])?),
-        "upgrade" => upgrade(&sorted(&["max-surge= max-unavailable= drain-timeout= style="])?),
-        other => Err(format!("unknown command \"{other}\": {}", spelling::advice(other, &VERBS))),
+        "upgrade" => upgrade(&sorted(&[
+            "max-surge= max-unavailable= drain-timeout= style=",
+        ])?),
+        other => Err(format!(
+            "unknown command \"{other}\": {}",
+            spelling::advice(other, &VERBS)
+        )),
     }
 }
 
 fn manifests(words: &Words, files: ReadFiles) -> Result<Vec<Manifest>, String> {
     if let Some(operand) = words.operands.first() {
-        return Err(format!("unexpected `{operand}`: each file needs its own -f"));
+        return Err(format!(
+            "unexpected `{operand}`: each file needs its own -f"
+        ));
     }
     words.text("filename").ok_or("-f FILE is required")?;
     let mut manifests = Vec::new();
@@ -121,7 +192,10 @@ fn manifests(words: &Words, files: ReadFiles) -> Result<Vec<Manifest>, String> {
         manifests.extend(files(path)?);
     }
     match words.text("namespace") {
-        Some(namespace) => manifests.into_iter().map(|one| one.defaulting_to(namespace)).collect(),
+        Some(namespace) => manifests
+            .into_iter()
+            .map(|one| one.defaulting_to(namespace))
+            .collect(),
         None => Ok(manifests),
     }
 }
@@ -133,7 +207,10 @@ pub(super) fn timeout(words: &Words) -> Result<Option<Span>, String> {
 
 /// `--grace-period`, where a negative one leaves each pod its own.
 fn grace_seconds(words: &Words) -> Result<Option<i64>, String> {
-    Ok(words.value::<i32>("grace-period")?.map(i64::from).filter(|seconds| *seconds >= 0))
+    Ok(words
+        .value::<i32>("grace-period")?
+        .map(i64::from)
+        .filter(|seconds| *seconds >= 0))
 }
 
 fn delete(words: &Words, files: ReadFiles) -> Result<Verb, String> {
@@ -151,7 +228,11 @@ fn delete(words: &Words, files: ReadFiles) -> Result<Verb, String> {
         None | Some("background" | "true") => Cascade::Background,
         Some("foreground") => Cascade::Foreground,
         Some("orphan" | "false") => Cascade::Orphan,
-        Some(other) => return Err(format!("invalid cascade value ({other}): write background, foreground or orphan")),
+        Some(other) => {
+            return Err(format!(
+                "invalid cascade value ({other}): write background, foreground or orphan"
+            ));
+        }
     };
     Ok(Verb::Delete(Delete {
         selection,
@@ -167,11 +248,14 @@ fn drain(words: &[String]) -> Result<Verb, String> {
     let flags = "selector/l= ignore-daemonsets delete-emptydir-data delete-local-data force \
         disable-eviction pod-selector= grace-period= timeout= skip-wait-for-delete-timeout=";
     let words = Words::sort(words, &[flags])?;
-    let skip_seconds = words.value::<u32>("skip-wait-for-delete-timeout")?.filter(|seconds| *seconds > 0);
+    let skip_seconds = words
+        .value::<u32>("skip-wait-for-delete-timeout")?
+        .filter(|seconds| *seconds > 0);
     Ok(Verb::Drain(Drain {
         selection: words.nodes("drain")?,
         ignore_daemonsets: words.is_on("ignore-daemonsets")?,
-        delete_emptydir_data: words.is_on("delete-emptydir-data")? || words.is_on("delete-local-data")?,
+        delete_emptydir_data: words.is_on("delete-emptydir-data")?
+            || words.is_on("delete-local-data")?,
         force: words.is_on("force")?,
         disable_eviction: words.is_on("disable-eviction")?,
         pod_selector: words.value("pod-selector")?,
@@ -189,13 +273,19 @@ fn get(words: &Words) -> Result<Verb, String> {
         Some("name") => GetFormat::Name,
         Some("json") => GetFormat::Json,
         Some("yaml") => GetFormat::Yaml,
-        Some(other) => return Err(format!("podsim cannot print `-o {other}`: choose from wide, name, json, yaml")),
+        Some(other) => {
+            return Err(format!(
+                "podsim cannot print `-o {other}`: choose from wide, name, json, yaml"
+            ));
+        }
     };
     // Events always come in the order of time, which is all that anyone sorts them by.
     if words.text("sort-by").is_some() && !events {
         return Err("podsim takes --sort-by only for events".into());
     }
-    let columns = words.all("label-columns").flat_map(|columns| columns.split(','));
+    let columns = words
+        .all("label-columns")
+        .flat_map(|columns| columns.split(','));
     Ok(Verb::Get(Get {
         selection,
         events,
@@ -208,12 +298,20 @@ fn get(words: &Words) -> Result<Verb, String> {
 
 fn fail(words: &Words) -> Result<Verb, String> {
     let lasting = words.value("for")?.map(Distribution::Fixed);
-    Ok(Verb::Fail(NodeTarget::Selected(words.nodes("fail")?), Failure { lasting }))
+    Ok(Verb::Fail(
+        NodeTarget::Selected(words.nodes("fail")?),
+        Failure { lasting },
+    ))
 }
 
 fn reclaim(words: &Words) -> Result<Verb, String> {
-    let reclaim = words.value("notice")?.map_or_else(Reclaim::default, |notice| Reclaim { notice });
-    Ok(Verb::Reclaim(NodeTarget::Selected(words.nodes("reclaim")?), reclaim))
+    let reclaim = words
+        .value("notice")?
+        .map_or_else(Reclaim::default, |notice| Reclaim { notice });
+    Ok(Verb::Reclaim(
+        NodeTarget::Selected(words.nodes("reclaim")?),
+        reclaim,
+    ))
 }
 
 fn resize(words: &Words) -> Result<Verb, String> {
@@ -227,12 +325,16 @@ fn resize(words: &Words) -> Result<Verb, String> {
 }
 
 fn upgrade(words: &Words) -> Result<Verb, String> {
-    let style = words.text("style").map(|style| Deserialize::deserialize(style.into_deserializer()));
+    let style = words
+        .text("style")
+        .map(|style| Deserialize::deserialize(style.into_deserializer()));
     Ok(Verb::Upgrade(Upgrade {
         pool: words.single("POOL")?.into(),
         max_surge: words.value("max-surge")?,
         max_unavailable: words.value("max-unavailable")?,
         drain_timeout: words.value("drain-timeout")?,
-        style: style.transpose().map_err(|why: ValueError| format!("--style: {why}"))?,
+        style: style
+            .transpose()
+            .map_err(|why: ValueError| format!("--style: {why}"))?,
     }))
 }

@@ -6,8 +6,16 @@ use crate::model::{Kind, Manifest, Text, keys, spelling};
 
 /// What `all` stands for.
 const ALL: [Kind; 10] = [
-    Kind::Pod, Kind::ReplicationController, Kind::Service, Kind::DaemonSet, Kind::Deployment,
-    Kind::ReplicaSet, Kind::StatefulSet, Kind::PodAutoscaler, Kind::CronJob, Kind::Job,
+    Kind::Pod,
+    Kind::ReplicationController,
+    Kind::Service,
+    Kind::DaemonSet,
+    Kind::Deployment,
+    Kind::ReplicaSet,
+    Kind::StatefulSet,
+    Kind::PodAutoscaler,
+    Kind::CronJob,
+    Kind::Job,
 ];
 
 impl Kind {
@@ -16,23 +24,38 @@ impl Kind {
         let word = word.split('.').next().unwrap_or_default();
         let is_named = |kind: &&Kind| {
             let names = kind.names();
-            !word.is_empty() && [names.kind, names.plural, names.short].iter().any(|name| name.eq_ignore_ascii_case(word))
+            !word.is_empty()
+                && [names.kind, names.plural, names.short]
+                    .iter()
+                    .any(|name| name.eq_ignore_ascii_case(word))
         };
         Kind::ALL.iter().find(is_named).copied().ok_or_else(|| {
             let plurals: Vec<&str> = Kind::ALL.iter().map(|kind| kind.names().plural).collect();
-            format!("podsim has no resource type \"{word}\": {}", spelling::advice(word, &plurals))
+            format!(
+                "podsim has no resource type \"{word}\": {}",
+                spelling::advice(word, &plurals)
+            )
         })
     }
 }
 
 fn is_events(word: &str) -> bool {
-    matches!(word.to_ascii_lowercase().as_str(), "events" | "event" | "ev")
+    matches!(
+        word.to_ascii_lowercase().as_str(),
+        "events" | "event" | "ev"
+    )
 }
 
 /// The fields that the API server can select a kind by.
 fn selectable_fields(kind: Kind) -> Vec<&'static str> {
     let own: &[&str] = match kind {
-        Kind::Pod => &["spec.nodeName", "spec.schedulerName", "spec.restartPolicy", "status.phase", "status.nominatedNodeName"],
+        Kind::Pod => &[
+            "spec.nodeName",
+            "spec.schedulerName",
+            "spec.restartPolicy",
+            "status.phase",
+            "status.nominatedNodeName",
+        ],
         Kind::Node => &["spec.unschedulable"],
         _ => &[],
     };
@@ -42,28 +65,45 @@ fn selectable_fields(kind: Kind) -> Vec<&'static str> {
 impl Selection {
     /// From the operands of `get` or `describe`, and whether `events` is among them. A
     /// `namespace` of `None` is every namespace.
-    pub fn parse(operands: &[String], namespace: Option<&str>) -> Result<(Selection, bool), String> {
+    pub fn parse(
+        operands: &[String],
+        namespace: Option<&str>,
+    ) -> Result<(Selection, bool), String> {
         let mut selection = Selection {
             namespace: namespace.map(Text::from),
             ..Selection::default()
         };
         let Some((first, names)) = operands.split_first() else {
-            return Err("you must specify the type of resource, as in `pods` or `deployment/web`".into());
+            return Err(
+                "you must specify the type of resource, as in `pods` or `deployment/web`".into(),
+            );
         };
         if first.contains('/') {
             for operand in operands {
-                let (kind, name) = operand.split_once('/').filter(|(_, name)| !name.is_empty())
-                    .ok_or_else(|| format!("`{operand}` must have the form KIND/NAME, as the first has"))?;
+                let (kind, name) = operand
+                    .split_once('/')
+                    .filter(|(_, name)| !name.is_empty())
+                    .ok_or_else(|| {
+                        format!("`{operand}` must have the form KIND/NAME, as the first has")
+                    })?;
                 selection.add(Kind::from_word(kind)?, Some(name));
             }
             return Ok((selection, false));
         }
         if let Some(name) = names.iter().find(|name| name.contains('/')) {
-            return Err(format!("there is no need to give a resource type apart from `{name}`"));
+            return Err(format!(
+                "there is no need to give a resource type apart from `{name}`"
+            ));
         }
         for word in first.split(',').filter(|word| !is_events(word)) {
-            let kinds = if word == "all" { ALL.to_vec() } else { vec![Kind::from_word(word)?] };
-            kinds.into_iter().for_each(|kind| selection.add_each(kind, names));
+            let kinds = if word == "all" {
+                ALL.to_vec()
+            } else {
+                vec![Kind::from_word(word)?]
+            };
+            kinds
+                .into_iter()
+                .for_each(|kind| selection.add_each(kind, names));
         }
         Ok((selection, first.split(',').any(is_events)))
     }
@@ -71,7 +111,10 @@ impl Selection {
     fn add(&mut self, kind: Kind, name: Option<&str>) {
         self.items.push(Item {
             kind,
-            namespace: self.namespace.clone().filter(|_| kind.names().is_namespaced),
+            namespace: self
+                .namespace
+                .clone()
+                .filter(|_| kind.names().is_namespaced),
             name: name.map(Text::from),
         });
     }
@@ -97,10 +140,18 @@ impl Selection {
 
     /// Sets `--field-selector`, if every kind has those fields.
     pub fn select_fields(&mut self, fields: FieldSelector) -> Result<(), String> {
-        for (item, test) in self.items.iter().flat_map(|item| fields.0.iter().map(move |test| (item, test))) {
+        for (item, test) in self
+            .items
+            .iter()
+            .flat_map(|item| fields.0.iter().map(move |test| (item, test)))
+        {
             let known = selectable_fields(item.kind);
             if !known.contains(&&*test.field) {
-                return Err(format!("field label not supported: {}; {}", test.field, spelling::advice(&test.field, &known)));
+                return Err(format!(
+                    "field label not supported: {}; {}",
+                    test.field,
+                    spelling::advice(&test.field, &known)
+                ));
             }
         }
         self.fields = fields;
@@ -109,7 +160,10 @@ impl Selection {
 
     pub(super) fn only_of(self, kinds: &[Kind], verb: &str) -> Result<Selection, String> {
         match self.items.iter().find(|item| !kinds.contains(&item.kind)) {
-            Some(item) => Err(format!("`{verb}` does not work on {}", item.kind.names().plural)),
+            Some(item) => Err(format!(
+                "`{verb}` does not work on {}",
+                item.kind.names().plural
+            )),
             None => Ok(self),
         }
     }
@@ -140,8 +194,14 @@ impl Words {
             return Err("events can only be listed, with `get events`".into());
         }
         let is_narrowed = !selection.labels.is_empty() || !selection.fields.0.is_empty();
-        if !is_narrowed && !self.is_on("all")? && selection.items.iter().any(|item| item.name.is_none()) {
-            return Err("resource(s) were provided, but no name, label selector, or --all flag specified".into());
+        if !is_narrowed
+            && !self.is_on("all")?
+            && selection.items.iter().any(|item| item.name.is_none())
+        {
+            return Err(
+                "resource(s) were provided, but no name, label selector, or --all flag specified"
+                    .into(),
+            );
         }
         Ok(selection)
     }
@@ -149,7 +209,11 @@ impl Words {
     /// The targets of a verb that is only for nodes, where the kind may be left out.
     pub(super) fn nodes(&self, verb: &str) -> Result<Selection, String> {
         let names = self.operands.iter().map(|name| {
-            if name.contains('/') { name.clone() } else { format!("node/{name}") }
+            if name.contains('/') {
+                name.clone()
+            } else {
+                format!("node/{name}")
+            }
         });
         let mut operands: Vec<String> = names.collect();
         if operands.is_empty() {

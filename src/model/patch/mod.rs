@@ -11,7 +11,12 @@ use super::tree::{Reading, Tree};
 use super::{Manifest, Object, validate};
 
 /// What the API server keeps for itself, whatever a manifest says.
-const STORED_METADATA: [&str; 4] = ["uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"];
+const STORED_METADATA: [&str; 4] = [
+    "uid",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+];
 
 /// The live object with the manifest applied: what the manifest sets is set, what the last one
 /// set and this one does not is removed, and the rest stays.
@@ -23,9 +28,17 @@ pub fn apply(live: &Object, manifest: &Manifest) -> Result<Object, String> {
 
 /// As `apply`, for an object that no cluster has stored yet, so that any field may change.
 pub fn merge(live: &Object, manifest: &Manifest) -> Result<Object, String> {
-    let last = live.meta().last_applied.as_ref().map(|json| json.to_value());
+    let last = live
+        .meta()
+        .last_applied
+        .as_ref()
+        .map(|json| json.to_value());
     let mut value = live.to_value();
-    strategic::apply(&mut value, &last.unwrap_or_default(), &manifest.written().to_value());
+    strategic::apply(
+        &mut value,
+        &last.unwrap_or_default(),
+        &manifest.written().to_value(),
+    );
     let mut merged = read_back(live, value)?;
     merged.meta_mut().last_applied = Some(manifest.written());
     Ok(merged)
@@ -63,10 +76,17 @@ fn run_operation(value: &mut Value, operation: &PatchOperation) -> Result<(), St
         && parent.resolve(value).is_err()
         && parent.tokens().all(|step| step.to_index().is_err())
     {
-        let empty = if last.to_index().is_ok() { json!([]) } else { json!({}) };
-        parent.assign(value, empty).map_err(|error| error.to_string())?;
+        let empty = if last.to_index().is_ok() {
+            json!([])
+        } else {
+            json!({})
+        };
+        parent
+            .assign(value, empty)
+            .map_err(|error| error.to_string())?;
     }
-    json_patch::patch(value, &[operation]).map_err(|error| format!("the patch was rejected: {} at {}", error.kind, error.path))
+    json_patch::patch(value, &[operation])
+        .map_err(|error| format!("the patch was rejected: {} at {}", error.kind, error.path))
 }
 
 fn read_back(live: &Object, mut value: Value) -> Result<Object, String> {
@@ -91,7 +111,11 @@ fn read_back(live: &Object, mut value: Value) -> Result<Object, String> {
 }
 
 fn invalid(live: &Object, why: &str) -> String {
-    format!("The {} \"{}\" is invalid: {why}", live.kind().names().kind, live.meta().name)
+    format!(
+        "The {} \"{}\" is invalid: {why}",
+        live.kind().names().kind,
+        live.meta().name
+    )
 }
 
 fn check_immutable(live: &Object, changed: &Object) -> Result<(), String> {
@@ -100,7 +124,10 @@ fn check_immutable(live: &Object, changed: &Object) -> Result<(), String> {
         | (Object::ReplicaSet(old), Object::ReplicaSet(new))
         | (Object::StatefulSet(old), Object::StatefulSet(new))
         | (Object::DaemonSet(old), Object::DaemonSet(new))
-            if old.spec.selector != new.spec.selector => "spec.selector: field is immutable",
+            if old.spec.selector != new.spec.selector =>
+        {
+            "spec.selector: field is immutable"
+        }
         (Object::Pod(old), Object::Pod(new)) if moves_pod(&old.spec, &new.spec) => {
             "spec: Forbidden: pod updates may not change fields other than image, activeDeadlineSeconds, tolerations and schedulingGates"
         }
@@ -116,7 +143,11 @@ fn check_immutable(live: &Object, changed: &Object) -> Result<(), String> {
 fn moves_pod(old: &PodSpec, new: &PodSpec) -> bool {
     let has_new_node_rules = old.node_selector != new.node_selector
         || old.affinity.node_affinity != new.affinity.node_affinity;
-    let resources = |spec: &PodSpec| -> Vec<_> { spec.all_containers().map(|one| one.resources.clone()).collect() };
+    let resources = |spec: &PodSpec| -> Vec<_> {
+        spec.all_containers()
+            .map(|one| one.resources.clone())
+            .collect()
+    };
     (has_new_node_rules && old.scheduling_gates.is_empty())
         || old.node_name != new.node_name
         || resources(old) != resources(new)

@@ -28,7 +28,8 @@ fn position(items: &[Value], field: &str, wanted: &Value) -> Option<usize> {
 fn usable_key(key: &str, items: &[Value]) -> Option<&'static str> {
     let field = merge_key(key)?;
     let is_distinct = |(index, item): (usize, &Value)| {
-        item.get(DIRECTIVE).is_some_and(|directive| directive == "delete")
+        item.get(DIRECTIVE)
+            .is_some_and(|directive| directive == "delete")
             || (!item[field].is_null() && position(items, field, item) == Some(index))
     };
     items.iter().enumerate().all(is_distinct).then_some(field)
@@ -59,15 +60,28 @@ fn merge(key: &str, live: &mut Value, last: &Value, wanted: &Value, is_apply: bo
     }
 }
 
-fn merge_map(key: &str, live: &mut Map<String, Value>, last: &Value, wanted: &Map<String, Value>, is_apply: bool) {
-    if wanted.get(DIRECTIVE).is_some_and(|how| how == "replace" || how == "delete") {
+fn merge_map(
+    key: &str,
+    live: &mut Map<String, Value>,
+    last: &Value,
+    wanted: &Map<String, Value>,
+    is_apply: bool,
+) {
+    if wanted
+        .get(DIRECTIVE)
+        .is_some_and(|how| how == "replace" || how == "delete")
+    {
         live.clear();
     }
     if let Some(Value::Array(kept)) = wanted.get("$retainKeys") {
         live.retain(|name, _| kept.iter().any(|one| one == name));
     }
     // These hold one of several alternatives, so apply keeps only those that the manifest has.
-    let is_union = is_apply && matches!(key, "strategy" | "volumes") && wanted.iter().any(|(name, value)| live.get(name) != Some(value));
+    let is_union = is_apply
+        && matches!(key, "strategy" | "volumes")
+        && wanted
+            .iter()
+            .any(|(name, value)| live.get(name) != Some(value));
     live.retain(|name, _| wanted.contains_key(name) || (!is_union && last.get(name).is_none()));
     for (name, value) in wanted.iter().filter(|(name, _)| !name.starts_with('$')) {
         if value.is_null() {
@@ -80,15 +94,33 @@ fn merge_map(key: &str, live: &mut Map<String, Value>, last: &Value, wanted: &Ma
 }
 
 /// The wanted items come in their own order, and each other live item stays ahead of those that it was ahead of.
-fn merge_list(key: &str, live: &Value, last: &Value, wanted: &[Value], is_apply: bool) -> Vec<Value> {
+fn merge_list(
+    key: &str,
+    live: &Value,
+    last: &Value,
+    wanted: &[Value],
+    is_apply: bool,
+) -> Vec<Value> {
     let items_of = |list: &'_ Value| list.as_array().cloned().unwrap_or_default();
     let (live, last) = (items_of(live), items_of(last));
     let Some(field) = usable_key(key, wanted) else {
         let is_directive = |item: &&Value| item.get(DIRECTIVE).is_some();
-        return wanted.iter().filter(|item| !is_directive(item)).cloned().collect();
+        return wanted
+            .iter()
+            .filter(|item| !is_directive(item))
+            .cloned()
+            .collect();
     };
-    let is_untouched = |item: &Value| position(wanted, field, item).or(position(&last, field, item)).is_none();
-    let mut others = live.iter().enumerate().filter(|(_, item)| is_untouched(item)).peekable();
+    let is_untouched = |item: &Value| {
+        position(wanted, field, item)
+            .or(position(&last, field, item))
+            .is_none()
+    };
+    let mut others = live
+        .iter()
+        .enumerate()
+        .filter(|(_, item)| is_untouched(item))
+        .peekable();
     let mut merged = Vec::new();
     for item in wanted.iter().filter(|item| item[DIRECTIVE] != "delete") {
         let place = position(&live, field, item);

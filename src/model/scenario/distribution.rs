@@ -161,7 +161,14 @@ impl Distribution<Quantity> {
     }
 }
 
-const NAMES: [&str; 6] = ["exponential", "uniform", "normal", "lognormal", "pareto", "choice"];
+const NAMES: [&str; 6] = [
+    "exponential",
+    "uniform",
+    "normal",
+    "lognormal",
+    "pareto",
+    "choice",
+];
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "lowercase")]
@@ -257,7 +264,9 @@ impl<'de, T: Measure + DeserializeOwned> Deserialize<'de> for Distribution<T> {
         let name = fields.keys().next().map_or("", String::as_str);
         if fields.len() != 1 || !NAMES.contains(&name) {
             let advice = spelling::advice(name, &NAMES);
-            return Err(de::Error::custom(format!("expected a value or one distribution: {advice}")));
+            return Err(de::Error::custom(format!(
+                "expected a value or one distribution: {advice}"
+            )));
         }
         let written = AsWritten::deserialize(value).map_err(de::Error::custom)?;
         written.checked().map_err(de::Error::custom)

@@ -44,7 +44,11 @@ impl JsonText {
 
 impl fmt::Debug for JsonText {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "<{} bytes of JSON>", self.0.len())
+        write!(
+            out,
+            "<JSON {:016x}>",
+            crate::time::stable_hash(self.0.as_bytes())
+        )
     }
 }
 

@@ -11,8 +11,8 @@ mod yaml;
 use std::borrow::Cow;
 
 pub use json::JsonText;
-pub use yaml::SyntaxError;
 pub use reader::{Misread, READ_TWICE, Reading, StrayField, read_value};
+pub use yaml::SyntaxError;
 
 /// The deepest that lists and maps may nest.
 pub const DEPTH_MAX: usize = 200;
@@ -214,8 +214,14 @@ impl<'t> Node<'t> {
     pub fn locate(self, path: &str) -> u32 {
         let (mut node, mut at) = (self, self.at());
         for step in path.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
-            let item = || node.items().nth(step.parse().ok()?).map(|item| (item, item));
-            let entry = node.keyed_entries().find(|(key, _)| key.text() == Some(step));
+            let item = || {
+                node.items()
+                    .nth(step.parse().ok()?)
+                    .map(|item| (item, item))
+            };
+            let entry = node
+                .keyed_entries()
+                .find(|(key, _)| key.text() == Some(step));
             let Some((marker, inner)) = entry.or_else(item) else {
                 break;
             };

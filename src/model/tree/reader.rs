@@ -32,7 +32,11 @@ pub struct Misread {
 
 impl Misread {
     fn within(mut self, step: impl fmt::Display, marker: Node) -> Misread {
-        let dot = if self.path.is_empty() || self.path.starts_with('[') { "" } else { "." };
+        let dot = if self.path.is_empty() || self.path.starts_with('[') {
+            ""
+        } else {
+            "."
+        };
         self.path = format!("{step}{dot}{}", self.path);
         if self.culprit.is_none() {
             (self.culprit, self.at) = (Some(identity(marker)), marker.at());
@@ -77,7 +81,10 @@ impl de::Error for Misread {
             Unexpected::Str(text) if text.len() > 40 => "text".into(),
             other => other.to_string(),
         };
-        Misread::custom(format!("expected {}, found {found}", in_plain_words(expected)))
+        Misread::custom(format!(
+            "expected {}, found {found}",
+            in_plain_words(expected)
+        ))
     }
 
     fn invalid_value(found: Unexpected, expected: &dyn Expected) -> Misread {
@@ -85,11 +92,17 @@ impl de::Error for Misread {
     }
 
     fn unknown_field(field: &str, known: &'static [&'static str]) -> Misread {
-        Misread::custom(format!("unknown field `{field}`: {}", spelling::advice(field, known)))
+        Misread::custom(format!(
+            "unknown field `{field}`: {}",
+            spelling::advice(field, known)
+        ))
     }
 
     fn unknown_variant(value: &str, known: &'static [&'static str]) -> Misread {
-        Misread::custom(format!("unknown value `{value}`: {}", spelling::advice(value, known)))
+        Misread::custom(format!(
+            "unknown value `{value}`: {}",
+            spelling::advice(value, known)
+        ))
     }
 
     fn missing_field(field: &'static str) -> Misread {
@@ -100,7 +113,9 @@ impl de::Error for Misread {
     }
 
     fn duplicate_field(field: &'static str) -> Misread {
-        Misread::custom(format!("`{field}` is given twice: is a `---` missing between two objects, or a `-` before an item?"))
+        Misread::custom(format!(
+            "`{field}` is given twice: is a `---` missing between two objects, or a `-` before an item?"
+        ))
     }
 }
 
@@ -143,7 +158,11 @@ impl<'t> Reading<'t> {
     ) -> Result<T, Vec<Misread>> {
         let mut faults: Vec<Misread> = Vec::new();
         while self.passed_over.len() < FAULTS_MAX {
-            let mut fault = match read(Reader { node, key: "", reading: self }) {
+            let mut fault = match read(Reader {
+                node,
+                key: "",
+                reading: self,
+            }) {
                 Ok(value) if faults.is_empty() => return Ok(value),
                 Ok(_) => break,
                 Err(fault) => fault,
@@ -151,7 +170,8 @@ impl<'t> Reading<'t> {
             let culprit = fault.culprit;
             fault.at = culprit.map_or(node.at(), |_| fault.at);
             // What was passed over is now missing, which is no fault of its own.
-            let is_echo = fault.is_absence && faults.iter().any(|old| old.path.starts_with(&fault.path));
+            let is_echo =
+                fault.is_absence && faults.iter().any(|old| old.path.starts_with(&fault.path));
             if !is_echo {
                 faults.push(fault);
             }
@@ -170,7 +190,9 @@ impl<'t> Node<'t> {
 }
 
 /// Reads a JSON value as a `T` by the same rules, or gives its first fault.
-pub fn read_value<T: de::DeserializeOwned, E: de::Error>(value: &serde_json::Value) -> Result<T, E> {
+pub fn read_value<T: de::DeserializeOwned, E: de::Error>(
+    value: &serde_json::Value,
+) -> Result<T, E> {
     let read = Tree::from_value(value).root().read();
     read.map_err(|faults| E::custom(&faults[0]))
 }
@@ -193,7 +215,11 @@ impl<'t> Reader<'_, 't> {
         Err(de::Error::invalid_type(found, &visitor))
     }
 
-    fn visit_entries<V: Visitor<'t>>(self, keeps_null: bool, visitor: V) -> Result<V::Value, Misread> {
+    fn visit_entries<V: Visitor<'t>>(
+        self,
+        keeps_null: bool,
+        visitor: V,
+    ) -> Result<V::Value, Misread> {
         visitor.visit_map(Entries {
             rest: self.node.children_if(self.node.is_map()),
             current: None,
@@ -215,7 +241,10 @@ impl<'t> Reader<'_, 't> {
     }
 }
 
-fn visit_number<'t, V: Visitor<'t>>(number: &serde_json::Number, visitor: V) -> Result<V::Value, Misread> {
+fn visit_number<'t, V: Visitor<'t>>(
+    number: &serde_json::Number,
+    visitor: V,
+) -> Result<V::Value, Misread> {
     match (number.as_u64(), number.as_i64()) {
         (Some(whole), _) => visitor.visit_u64(whole),
         (_, Some(negative)) => visitor.visit_i64(negative),
@@ -270,7 +299,11 @@ impl<'t> Deserializer<'t> for Reader<'_, 't> {
     }
 
     fn deserialize_option<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Misread> {
-        if self.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.node.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     fn deserialize_seq<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Misread> {
@@ -300,7 +333,12 @@ impl<'t> Deserializer<'t> for Reader<'_, 't> {
         if let Some(strays) = &self.reading.strays {
             let unknown = self.node.keyed_entries().filter_map(|(key, _)| {
                 let (key, at) = (key.text().filter(|key| !known.contains(key))?, key.at());
-                Some(StrayField { key, at, owner, known })
+                Some(StrayField {
+                    key,
+                    at,
+                    owner,
+                    known,
+                })
             });
             strays.borrow_mut().extend(unknown);
         }
@@ -315,11 +353,18 @@ impl<'t> Deserializer<'t> for Reader<'_, 't> {
     ) -> Result<V::Value, Misread> {
         match self.node.text() {
             Some(text) => visitor.visit_enum(BorrowedStrDeserializer::new(text)),
-            None => Err(de::Error::custom(format!("expected one of {}", known.join(", ")))),
+            None => Err(de::Error::custom(format!(
+                "expected one of {}",
+                known.join(", ")
+            ))),
         }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'t>>(self, name: &'static str, visitor: V) -> Result<V::Value, Misread> {
+    fn deserialize_newtype_struct<V: Visitor<'t>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Misread> {
         if name == READ_TWICE {
             return visitor.visit_seq(Twice(self, true));
         }
@@ -337,7 +382,10 @@ struct Twice<'r, 't>(Reader<'r, 't>, bool);
 impl<'t> SeqAccess<'t> for Twice<'_, 't> {
     type Error = Misread;
 
-    fn next_element_seed<S: DeserializeSeed<'t>>(&mut self, seed: S) -> Result<Option<S::Value>, Misread> {
+    fn next_element_seed<S: DeserializeSeed<'t>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Misread> {
         if std::mem::take(&mut self.1) {
             return seed.deserialize(self.0).map(Some);
         }
@@ -354,14 +402,23 @@ struct Items<'r, 't> {
 impl<'t> SeqAccess<'t> for Items<'_, 't> {
     type Error = Misread;
 
-    fn next_element_seed<S: DeserializeSeed<'t>>(&mut self, seed: S) -> Result<Option<S::Value>, Misread> {
+    fn next_element_seed<S: DeserializeSeed<'t>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Misread> {
         let reading = self.reading;
-        let is_wanted = |node: Node| !node.is_null() && !reading.passed_over.contains(&identity(node));
+        let is_wanted =
+            |node: Node| !node.is_null() && !reading.passed_over.contains(&identity(node));
         let Some((index, node)) = self.rest.find(|(_, node)| is_wanted(*node)) else {
             return Ok(None);
         };
-        let item = seed.deserialize(Reader { node, key: "", reading });
-        item.map(Some).map_err(|fault| fault.within(format_args!("[{index}]"), node))
+        let item = seed.deserialize(Reader {
+            node,
+            key: "",
+            reading,
+        });
+        item.map(Some)
+            .map_err(|fault| fault.within(format_args!("[{index}]"), node))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -379,9 +436,14 @@ struct Entries<'r, 't> {
 impl<'t> MapAccess<'t> for Entries<'_, 't> {
     type Error = Misread;
 
-    fn next_key_seed<S: DeserializeSeed<'t>>(&mut self, seed: S) -> Result<Option<S::Value>, Misread> {
+    fn next_key_seed<S: DeserializeSeed<'t>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Misread> {
         while let (Some(key), Some(value)) = (self.rest.next(), self.rest.next()) {
-            if (value.is_null() && !self.keeps_null) || self.reading.passed_over.contains(&identity(key)) {
+            if (value.is_null() && !self.keeps_null)
+                || self.reading.passed_over.contains(&identity(key))
+            {
                 continue;
             }
             self.current = Some((key, value));

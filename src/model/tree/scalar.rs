@@ -19,9 +19,9 @@ fn number(text: &str) -> Option<Number> {
     if text.contains('_') {
         return number(&text.replace('_', ""));
     }
-    let prefixed = [("0x", 16), ("0o", 8), ("0", 8)].into_iter().find_map(|(prefix, radix)| {
-        u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok()
-    });
+    let prefixed = [("0x", 16), ("0o", 8), ("0", 8)]
+        .into_iter()
+        .find_map(|(prefix, radix)| u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok());
     (prefixed.map(Number::from))
         .or_else(|| text.parse::<i64>().ok().map(Number::from))
         .or_else(|| text.parse::<u64>().ok().map(Number::from))

@@ -43,12 +43,15 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn is_at_key(&self) -> bool {
         let is_map = |open: &Open| self.tree.tokens[open.index].content == Content::Map;
-        self.open.last().is_some_and(|open| open.children % 2 == 0 && is_map(open))
+        self.open
+            .last()
+            .is_some_and(|open| open.children % 2 == 0 && is_map(open))
     }
 
     fn finish_value(&mut self, index: usize, anchor: usize, height: usize) {
         if anchor != 0 {
-            self.anchors.insert(anchor, (self.tree.copy_of(index), height));
+            self.anchors
+                .insert(anchor, (self.tree.copy_of(index), height));
         }
         if let Some(parent) = self.open.last_mut() {
             parent.children += 1;
@@ -58,7 +61,11 @@ impl<'a> Builder<'a> {
 
     fn scalar(&mut self, text: std::borrow::Cow<'a, str>, is_plain: bool, anchor: usize, at: u32) {
         let is_key = self.is_at_key();
-        if let Some(map) = self.open.last_mut().filter(|_| is_key && is_plain && text == MERGE_KEY) {
+        if let Some(map) = self
+            .open
+            .last_mut()
+            .filter(|_| is_key && is_plain && text == MERGE_KEY)
+        {
             map.has_merge_key = true;
         }
         let content = match &*text {
@@ -80,7 +87,13 @@ impl<'a> Builder<'a> {
         }
         self.written += 1;
         let index = self.tree.push(content, at);
-        self.open.push(Open { index, anchor, children: 0, has_merge_key: false, height: 0 });
+        self.open.push(Open {
+            index,
+            anchor,
+            children: 0,
+            has_merge_key: false,
+            height: 0,
+        });
         Ok(())
     }
 
@@ -98,21 +111,30 @@ impl<'a> Builder<'a> {
         let written = self.tree.split_off(index);
         let is_merge = |(key, _): &(Node, Node)| key.text() == Some(MERGE_KEY);
         let entries = written.root().keyed_entries();
-        let sources = entries.clone().filter(is_merge).flat_map(|(_, value)| value.items().chain([value]));
+        let sources = entries
+            .clone()
+            .filter(is_merge)
+            .flat_map(|(_, value)| value.items().chain([value]));
         let own = entries.filter(|entry| !is_merge(entry));
         let mut seen = rustc_hash::FxHashSet::default();
         self.tree.push(Content::Map, written.root().at());
         for (key, value) in own.chain(sources.flat_map(Node::keyed_entries)) {
             if seen.insert(key.text()) {
-                let start = (key.0.as_ptr().addr() - written.tokens.as_ptr().addr()) / size_of::<super::Token>();
-                self.tree.tokens.extend_from_slice(&written.tokens[start..][..key.0.len() + value.0.len()]);
+                let start = (key.0.as_ptr().addr() - written.tokens.as_ptr().addr())
+                    / size_of::<super::Token>();
+                self.tree
+                    .tokens
+                    .extend_from_slice(&written.tokens[start..][..key.0.len() + value.0.len()]);
             }
         }
         self.tree.close(index);
     }
 
     fn alias(&mut self, anchor: usize) -> Result<(), &'static str> {
-        let (value, height) = self.anchors.get(&anchor).ok_or("an alias is inside its own anchor")?;
+        let (value, height) = self
+            .anchors
+            .get(&anchor)
+            .ok_or("an alias is inside its own anchor")?;
         self.written += 1;
         self.expanded += value.token_count();
         if self.expanded > self.written * EXPANSION_MAX {
@@ -132,9 +154,20 @@ impl<'a> Builder<'a> {
 
     fn take(&mut self, event: Event<'a>, at: u32) -> Result<(), &'static str> {
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let is_string = tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
-                self.scalar(value, style == ScalarStyle::Plain && !is_string, anchor_id, at);
+                self.scalar(
+                    value,
+                    matches!(style, ScalarStyle::Plain { .. }) && !is_string,
+                    anchor_id,
+                    at,
+                );
             }
             Event::SequenceStart { anchor_id, .. } => self.begin(Content::List, anchor_id, at)?,
             Event::MappingStart { anchor_id, .. } => self.begin(Content::Map, anchor_id, at)?,
@@ -157,16 +190,24 @@ impl<'a> Tree<'a> {
                 let message = error.info();
                 let is_too_deep = message.contains("recursion limit");
                 SyntaxError {
-                    message: if is_too_deep { TOO_DEEP.into() } else { message },
+                    message: if is_too_deep {
+                        TOO_DEEP.into()
+                    } else {
+                        message
+                    },
                     at: offset(error.marker().byte_offset()),
                 }
             })?;
             let at = offset(span.start.byte_offset());
             if let Event::DocumentEnd { .. } = event {
                 let tree = std::mem::take(&mut builder).tree;
-                documents.extend((tree.token_count() > 0 && !tree.root().is_null()).then_some(tree));
+                documents
+                    .extend((tree.token_count() > 0 && !tree.root().is_null()).then_some(tree));
             } else {
-                builder.take(event, at).map_err(|why| SyntaxError { message: why.into(), at })?;
+                builder.take(event, at).map_err(|why| SyntaxError {
+                    message: why.into(),
+                    at,
+                })?;
             }
         }
         Ok(documents)

@@ -28,7 +28,11 @@ pub struct Fault {
 }
 
 impl From<Misread> for Fault {
-    fn from(Misread { path, message, at, .. }: Misread) -> Fault {
+    fn from(
+        Misread {
+            path, message, at, ..
+        }: Misread,
+    ) -> Fault {
         Fault { path, message, at }
     }
 }
@@ -51,7 +55,12 @@ impl Checker {
         self.path.truncate(length);
     }
 
-    pub fn each<T>(&mut self, field: &str, items: impl IntoIterator<Item = T>, mut check: impl FnMut(&mut Checker, T)) {
+    pub fn each<T>(
+        &mut self,
+        field: &str,
+        items: impl IntoIterator<Item = T>,
+        mut check: impl FnMut(&mut Checker, T),
+    ) {
         for (index, item) in items.into_iter().enumerate() {
             self.within(field, |checker| {
                 let _ = write!(checker.path, "[{index}]");
@@ -82,7 +91,10 @@ impl Checker {
 
     pub fn labels(&mut self, field: &str, labels: &Labels) {
         for (key, value) in labels.iter() {
-            self.accept(field, check_label_key(key).and_then(|()| check_label_value(value)));
+            self.accept(
+                field,
+                check_label_key(key).and_then(|()| check_label_value(value)),
+            );
         }
     }
 
@@ -90,21 +102,35 @@ impl Checker {
         self.accept("key", check_label_key(&test.key));
         let (is_right, rule) = match test.operator {
             Operator::In | Operator::NotIn => (!test.values.is_empty(), "needs at least one value"),
-            Operator::Exists | Operator::DoesNotExist => (test.values.is_empty(), "takes no values"),
+            Operator::Exists | Operator::DoesNotExist => {
+                (test.values.is_empty(), "takes no values")
+            }
             Operator::Gt | Operator::Lt => (test.values.len() == 1, "needs exactly one value"),
         };
-        self.require(is_right, "operator", format_args!("{:?} {rule}", test.operator));
+        self.require(
+            is_right,
+            "operator",
+            format_args!("{:?} {rule}", test.operator),
+        );
     }
 
     fn selector(&mut self, field: &str, selector: Option<&LabelSelector>) {
         let Some(selector) = selector else { return };
         self.within(field, |checker| {
             checker.labels("matchLabels", &selector.match_labels);
-            checker.each("matchExpressions", &selector.match_expressions, |checker, test| {
-                let is_for_nodes = matches!(test.operator, Operator::Gt | Operator::Lt);
-                checker.require(!is_for_nodes, "operator", "Gt and Lt are only for node affinity");
-                checker.requirement(test);
-            });
+            checker.each(
+                "matchExpressions",
+                &selector.match_expressions,
+                |checker, test| {
+                    let is_for_nodes = matches!(test.operator, Operator::Gt | Operator::Lt);
+                    checker.require(
+                        !is_for_nodes,
+                        "operator",
+                        "Gt and Lt are only for node affinity",
+                    );
+                    checker.requirement(test);
+                },
+            );
         });
     }
 
@@ -115,7 +141,11 @@ impl Checker {
 
     fn metadata(&mut self, meta: &Meta) {
         if meta.name.is_empty() {
-            self.require(meta.generate_name.is_some(), "name", "every object needs a name");
+            self.require(
+                meta.generate_name.is_some(),
+                "name",
+                "every object needs a name",
+            );
         } else if !meta.is_from_dump() {
             self.accept("name", check_name(&meta.name));
         }
@@ -139,7 +169,11 @@ pub fn fields(object: &Object) -> Vec<Fault> {
         Object::Budget(budget) => {
             let spec = &budget.spec;
             let has_both = spec.min_available.is_some() && spec.max_unavailable.is_some();
-            checker.require(!has_both, "maxUnavailable", "minAvailable and maxUnavailable cannot be both set");
+            checker.require(
+                !has_both,
+                "maxUnavailable",
+                "minAvailable and maxUnavailable cannot be both set",
+            );
             checker.share("minAvailable", spec.min_available);
             checker.share("maxUnavailable", spec.max_unavailable);
             checker.selector("selector", spec.selector.as_ref());
@@ -151,8 +185,13 @@ pub fn fields(object: &Object) -> Vec<Fault> {
         }
     });
     if let Object::PriorityClass(class) = object {
-        let is_allowed = class.value <= USER_PRIORITY_MAX || class.metadata.name.starts_with("system-");
-        checker.require(is_allowed, "value", "the highest priority that users may define is 1000000000");
+        let is_allowed =
+            class.value <= USER_PRIORITY_MAX || class.metadata.name.starts_with("system-");
+        checker.require(
+            is_allowed,
+            "value",
+            "the highest priority that users may define is 1000000000",
+        );
     }
     checker.faults
 }
@@ -165,8 +204,16 @@ pub fn gaps(object: &Object) -> Vec<Fault> {
         Object::PodAutoscaler(autoscaler) => {
             let spec = &autoscaler.spec;
             let is_ordered = spec.max_replicas >= spec.min_replicas.unwrap_or(1).max(1);
-            checker.require(is_ordered, "maxReplicas", "must be at least 1, and at least minReplicas");
-            checker.require(!spec.scale_target_ref.name.is_empty(), "scaleTargetRef", "must name a workload");
+            checker.require(
+                is_ordered,
+                "maxReplicas",
+                "must be at least 1, and at least minReplicas",
+            );
+            checker.require(
+                !spec.scale_target_ref.name.is_empty(),
+                "scaleTargetRef",
+                "must name a workload",
+            );
         }
         _ => {
             if let Some(workload) = object.body::<super::workload::Workload>() {
@@ -179,5 +226,7 @@ pub fn gaps(object: &Object) -> Vec<Fault> {
 
 /// The first of its gaps, as an error.
 pub fn whole(object: &Object) -> Result<(), String> {
-    gaps(object).first().map_or(Ok(()), |gap| Err(gap.to_string()))
+    gaps(object)
+        .first()
+        .map_or(Ok(()), |gap| Err(gap.to_string()))
 }
