@@ -15,6 +15,7 @@ use super::rules::{Effect, Taint};
 use super::{Manifest, Text};
 use crate::time::Span;
 
+pub use generators::pairs;
 pub use nodes::{Drain, Failure, NodeTarget, Reclaim, Resize, Upgrade, UpgradeStyle};
 pub use parse::{NODE_STAND_IN, ReadFiles};
 pub use selection::{FieldSelector, FieldTest, Item, Selection};

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Distribution;
 use crate::model::command::{Command, Failure, Reclaim, Resize, Upgrade};
+use crate::model::pod::Present;
 use crate::model::policy::CountOrPercent;
 use crate::model::selector::LabelSelector;
 use crate::time::Span;
@@ -54,7 +55,8 @@ pub struct StepAsWritten {
     #[schemars(extend("type" = ["string", "array"]))]
     pub kubectl: Vec<String>,
     /// Objects to apply.
-    pub apply: Option<Vec<Value>>,
+    #[schemars(with = "Option<Vec<Value>>")]
+    pub apply: Option<Present>,
     /// The nodes go silent.
     pub fail: Option<Failure>,
     /// The cloud takes the nodes back: they are drained, then gone.

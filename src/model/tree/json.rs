@@ -152,6 +152,21 @@ impl<'a> Tree<'a> {
     }
 }
 
+impl Tree<'static> {
+    /// Adds a value as if all of it had been written at `at`.
+    pub fn push_value(&mut self, value: &Value, at: u32) {
+        let start = self.tokens.len();
+        self.push_copy(Tree::from_value(value).root(), &mut |_, _| false);
+        self.tokens[start..].iter_mut().for_each(|token| token.at = at);
+    }
+}
+
+impl Node<'_> {
+    pub fn to_value(self) -> Value {
+        serde_json::to_value(self).unwrap_or_default()
+    }
+}
+
 impl<'de> Deserialize<'de> for Tree<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Tree<'de>, D::Error> {
         let tree = Tree {
