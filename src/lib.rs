@@ -4,8 +4,10 @@
 #![allow(dead_code, unused_imports)]
 
 mod api;
+pub mod cli;
 mod cluster;
 mod engine;
+pub mod input;
 mod model;
 pub mod outcome;
 pub mod report;

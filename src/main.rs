@@ -1,1 +1,5 @@
-fn main() {}
+//! The `podsim` command.
+
+fn main() -> std::process::ExitCode {
+    podsim::cli::main()
+}

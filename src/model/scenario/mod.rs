@@ -5,6 +5,7 @@ mod autoscaler;
 mod distribution;
 mod expectation;
 mod pools;
+mod schema;
 mod steps;
 mod traces;
 
@@ -27,6 +28,7 @@ pub use autoscaler::{AutoscalerFlags, Expander, Load, LoadPoint};
 pub use distribution::{Distribution, Measure};
 pub use expectation::{Expectation, RESOURCE_METRICS};
 pub use pools::{Autoscale, NodePool, NodeRow, PODS_DEFAULT};
+pub use schema::json_schema;
 pub use steps::{NodeChoice, Step, StepAsWritten};
 pub use traces::{Column, RowTraits, Trace, TraceRow, TraceRows};
 

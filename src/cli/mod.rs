@@ -1,0 +1,121 @@
+//! The command line: one file for each command, which reads its flags, calls the library and prints.
+
+mod common;
+mod completions;
+mod paths;
+mod schema;
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::input::InputError;
+
+/// As large as a main thread's, since a command runs on one of the pool's.
+const STACK_BYTES: usize = 8 << 20;
+
+const EXAMPLES: &str = "\
+Examples:
+  podsim run app.yaml --nodes 6 --do 'drain node-0 --ignore-daemonsets'
+  podsim explain cluster.json --pod shop/checkout
+  podsim drill cluster.json
+  helm template . | podsim sweep - --nodes 6 --do 'rollout restart deploy/web'
+
+Exit status: 0 if all is well, 1 if the answer is bad news, 2 if the input is bad.";
+
+/// Simulates Kubernetes clusters: where pods go, and what drains, outages and rollouts do to them.
+#[derive(Parser)]
+#[command(name = "podsim", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    action: Action,
+    /// How many threads to use [default: one for each core]. The result is the same with any.
+    #[arg(long, global = true, value_name = "N", display_order = 100)]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    Schema(schema::Arguments),
+    Completions(completions::Arguments),
+}
+
+impl Action {
+    fn run(self) -> CliResult {
+        match self {
+            Action::Schema(arguments) => schema::run(arguments),
+            Action::Completions(arguments) => completions::run(arguments),
+        }
+    }
+}
+
+/// How a command that did its work came out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Passed,
+    /// Exit status 1.
+    Failed,
+}
+
+impl Verdict {
+    fn of(has_passed: bool) -> Verdict {
+        if has_passed { Verdict::Passed } else { Verdict::Failed }
+    }
+}
+
+/// Why a command could not do its work. Exit status 2.
+#[derive(Debug, thiserror::Error)]
+enum CliError {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error("error: {0}")]
+    Io(#[from] io::Error),
+    #[error("error: {0}")]
+    Other(String),
+}
+
+impl From<String> for CliError {
+    fn from(message: String) -> CliError {
+        CliError::Other(message)
+    }
+}
+
+type CliResult = Result<Verdict, CliError>;
+
+/// Prints to standard output, with colours only on a terminal. A reader that has left, as `head`
+/// does, is no error.
+fn print(text: &str) -> io::Result<()> {
+    let mut out = anstream::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
+}
+
+/// Prints a line to standard error. If even that fails, there is nobody left to tell.
+fn print_aside(line: &str) {
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+fn run_in_pool(cli: Cli) -> CliResult {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.map_or(0, NonZeroUsize::get))
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(|error| format!("cannot start that many threads: {error}"))?;
+    pool.install(|| cli.action.run())
+}
+
+/// Runs podsim with this process's arguments, and gives its exit status.
+pub fn main() -> ExitCode {
+    match run_in_pool(Cli::parse()) {
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(Verdict::Failed) => ExitCode::from(1),
+        Err(error) => {
+            print_aside(&error.to_string());
+            ExitCode::from(2)
+        }
+    }
+}
