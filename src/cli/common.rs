@@ -36,7 +36,12 @@ pub struct Common {
     #[arg(long, value_name = "TIME", help_heading = "Scenario")]
     duration: Option<Span>,
     /// A kubectl command, run once the cluster has settled; may be repeated
-    #[arg(long = "do", value_name = "COMMAND", allow_hyphen_values = true, help_heading = "Scenario")]
+    #[arg(
+        long = "do",
+        value_name = "COMMAND",
+        allow_hyphen_values = true,
+        help_heading = "Scenario"
+    )]
     commands: Vec<String>,
     /// A file of kubectl commands, one a line, run before those of --do
     #[arg(long, value_name = "FILE", help_heading = "Scenario")]
@@ -72,7 +77,10 @@ enum Output {
 }
 
 fn assignment(text: &str) -> Result<(String, Value), String> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or("write NAME=VALUE")?;
     Ok((name.to_owned(), param_value(value)))
 }
 
@@ -95,7 +103,9 @@ impl Common {
     /// Reads the input. `varied` are the params that get their values later, point by point.
     pub fn inputs(&self, varied: &[String]) -> Result<Inputs, CliError> {
         if self.output.is_some() && !self.is_json() {
-            return Err("this command's only other format is `-o json`".to_owned().into());
+            return Err("this command's only other format is `-o json`"
+                .to_owned()
+                .into());
         }
         let has_nodes = self.nodes.is_some() || !varied.is_empty() || !self.set.is_empty();
         if self.paths.0.is_empty() && !has_nodes {
@@ -125,7 +135,9 @@ impl Common {
 
     /// Prints to standard error those that have not been printed yet.
     pub fn name_not_modelled(&self, things: &[String]) {
-        let Ok(mut named) = self.named.lock() else { return };
+        let Ok(mut named) = self.named.lock() else {
+            return;
+        };
         for thing in things.iter().filter(|thing| named.insert((*thing).clone())) {
             print_aside(&format!("not modelled: {}", printable(thing)));
         }
@@ -137,8 +149,15 @@ impl Common {
 
     /// The paths and flags that give the same input again, unquoted. `--seed` is left to the caller.
     pub fn replay_words(&self) -> Vec<String> {
-        let mut words: Vec<String> = self.paths.0.iter().map(|path| path.display().to_string()).collect();
-        let mut add = |flag: &str, value: Option<String>| words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
+        let mut words: Vec<String> = self
+            .paths
+            .0
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
+        let mut add = |flag: &str, value: Option<String>| {
+            words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]))
+        };
         add("--nodes", self.nodes.map(|count| count.to_string()));
         add("--shape", self.shape.clone());
         add("--zones", self.zones.map(|count| count.to_string()));
@@ -146,9 +165,16 @@ impl Common {
         for (name, value) in &self.set {
             add("--set", Some(format!("{name}={}", text_of(value))));
         }
-        add("--script", self.script.as_ref().map(|path| path.display().to_string()));
-        self.commands.iter().for_each(|command| add("--do", Some(command.clone())));
-        self.expect.iter().for_each(|bound| add("--expect", Some(bound.clone())));
+        add(
+            "--script",
+            self.script.as_ref().map(|path| path.display().to_string()),
+        );
+        self.commands
+            .iter()
+            .for_each(|command| add("--do", Some(command.clone())));
+        self.expect
+            .iter()
+            .for_each(|bound| add("--expect", Some(bound.clone())));
         words
     }
 }

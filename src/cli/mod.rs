@@ -12,6 +12,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::input::InputError;
+use crate::report::files::WriteError;
 
 /// As large as a main thread's, since a command runs on one of the pool's.
 const STACK_BYTES: usize = 8 << 20;
@@ -61,7 +62,11 @@ enum Verdict {
 
 impl Verdict {
     fn of(has_passed: bool) -> Verdict {
-        if has_passed { Verdict::Passed } else { Verdict::Failed }
+        if has_passed {
+            Verdict::Passed
+        } else {
+            Verdict::Failed
+        }
     }
 }
 
@@ -72,6 +77,8 @@ enum CliError {
     Input(#[from] InputError),
     #[error("error: {0}")]
     Io(#[from] io::Error),
+    #[error("error: {0}")]
+    Write(#[from] WriteError),
     #[error("error: {0}")]
     Other(String),
 }

@@ -3,7 +3,9 @@
 
 use std::path::PathBuf;
 
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, Error, FromArgMatches, ValueHint, value_parser};
+use clap::{
+    Arg, ArgAction, ArgMatches, Args, Command, Error, FromArgMatches, ValueHint, value_parser,
+};
 
 const IDS: [&str; 2] = ["paths", "filename"];
 
@@ -37,7 +39,9 @@ impl FromArgMatches for Paths {
             placed.extend(positions.zip(matches.get_many(id).into_iter().flatten()));
         }
         placed.sort();
-        Ok(Paths(placed.into_iter().map(|(_, path)| path.clone()).collect()))
+        Ok(Paths(
+            placed.into_iter().map(|(_, path)| path.clone()).collect(),
+        ))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), Error> {

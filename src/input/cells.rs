@@ -1,9 +1,9 @@
 //! The values in a CSV file's cells. What could mean two things is refused.
 
 use csv::StringRecord;
+use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use jiff::Timestamp;
 
 use crate::model::scenario::Column;
 use crate::model::syntax::check_label_value;
@@ -34,7 +34,11 @@ pub(super) struct Moment {
 }
 
 fn date(text: &str) -> Option<Timestamp> {
-    let zoneless = || TimeZone::UTC.to_timestamp(text.trim_end_matches(" UTC").parse::<DateTime>().ok()?).ok();
+    let zoneless = || {
+        TimeZone::UTC
+            .to_timestamp(text.trim_end_matches(" UTC").parse::<DateTime>().ok()?)
+            .ok()
+    };
     text.parse().ok().or_else(zoneless)
 }
 
@@ -43,14 +47,25 @@ impl Cell {
         let mut unit_seconds = 1.0;
         if let Some(unit) = &column.unit {
             if TIME_FIELDS.contains(&field) {
-                let million = format!("1000000{unit}").parse::<Span>().map(|span| span.as_seconds() / 1e6);
+                let million = format!("1000000{unit}")
+                    .parse::<Span>()
+                    .map(|span| span.as_seconds() / 1e6);
                 let one = million.or_else(|_| format!("1{unit}").parse().map(Span::as_seconds));
-                unit_seconds = one.map_err(|_| format!("`{unit}` is not a unit of time: choose from ns, us, ms, s, m, h, d"))?;
+                unit_seconds = one.map_err(|_| {
+                    format!("`{unit}` is not a unit of time: choose from ns, us, ms, s, m, h, d")
+                })?;
             } else if format!("1{unit}").parse::<Quantity>().is_err() {
-                return Err(format!("`{unit}` is not a unit of {field}: choose from m, k, M, G, Ki, Mi, Gi, Ti"));
+                return Err(format!(
+                    "`{unit}` is not a unit of {field}: choose from m, k, M, G, Ki, Mi, Gi, Ti"
+                ));
             }
         }
-        Ok(Cell { field: field.into(), position, column: column.clone(), unit_seconds })
+        Ok(Cell {
+            field: field.into(),
+            position,
+            column: column.clone(),
+            unit_seconds,
+        })
     }
 
     /// `None` if the cell is blank.
@@ -59,9 +74,19 @@ impl Cell {
     }
 
     fn refusal(&self, text: &str, expected: &str) -> String {
-        let is_local_number = text.contains(',') && text.chars().all(|character| character.is_ascii_digit() || ",. ".contains(character));
-        let hint = if is_local_number { "; write numbers with a decimal point and no thousands separator" } else { "" };
-        format!("column `{}`: `{text}` is not {expected}{hint}", self.column.column)
+        let is_local_number = text.contains(',')
+            && text
+                .chars()
+                .all(|character| character.is_ascii_digit() || ",. ".contains(character));
+        let hint = if is_local_number {
+            "; write numbers with a decimal point and no thousands separator"
+        } else {
+            ""
+        };
+        format!(
+            "column `{}`: `{text}` is not {expected}{hint}",
+            self.column.column
+        )
     }
 
     pub fn label_value(&self, text: &str) -> Result<Text, String> {
@@ -81,7 +106,12 @@ impl Cell {
 
     fn span_of(&self, text: &str) -> Result<Span, String> {
         let Ok(number) = text.parse::<f64>() else {
-            return text.parse().map_err(|_| self.refusal(text, "a number of seconds or a duration, such as 90, 1.5 or 5m"));
+            return text.parse().map_err(|_| {
+                self.refusal(
+                    text,
+                    "a number of seconds or a duration, such as 90, 1.5 or 5m",
+                )
+            });
         };
         let seconds = number * self.unit_seconds;
         if (0.0..=SECONDS_MAX).contains(&seconds) {
@@ -95,14 +125,24 @@ impl Cell {
     }
 
     pub fn moment(&self, row: &StringRecord) -> Result<Option<Moment>, String> {
-        let Some(text) = self.text(row) else { return Ok(None) };
-        let looks_like_date = text.matches(['-', '/', '.']).count() >= 2 && text.parse::<f64>().is_err();
+        let Some(text) = self.text(row) else {
+            return Ok(None);
+        };
+        let looks_like_date =
+            text.matches(['-', '/', '.']).count() >= 2 && text.parse::<f64>().is_err();
         let span = if looks_like_date {
             let expected = "a date that can be read only one way: write 2025-01-31T09:30:00Z";
-            Span::micros(date(text).ok_or_else(|| self.refusal(text, expected))?.as_microsecond())
+            Span::micros(
+                date(text)
+                    .ok_or_else(|| self.refusal(text, expected))?
+                    .as_microsecond(),
+            )
         } else {
             self.span_of(text)?
         };
-        Ok(Some(Moment { time: Time::ZERO + span, is_date: looks_like_date }))
+        Ok(Some(Moment {
+            time: Time::ZERO + span,
+            is_date: looks_like_date,
+        }))
     }
 }

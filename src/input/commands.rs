@@ -21,13 +21,20 @@ use crate::time::Span;
 fn command_lines(text: &str) -> Vec<(u32, String)> {
     let mut commands: Vec<(u32, String)> = Vec::new();
     let mut is_continued = false;
-    for line in text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+    for line in text
+        .split(['\n', '\r'])
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
         let words = line.trim_end_matches('\\');
         match commands.last_mut().filter(|_| is_continued) {
             Some((_, command)) => command.push_str(words),
             None => {
                 let offset = line.as_ptr().addr() - text.as_ptr().addr();
-                commands.push((offset as u32, words.strip_prefix("$ ").unwrap_or(words).to_owned()));
+                commands.push((
+                    offset as u32,
+                    words.strip_prefix("$ ").unwrap_or(words).to_owned(),
+                ));
             }
         }
         is_continued = line.ends_with('\\');
@@ -38,7 +45,8 @@ fn command_lines(text: &str) -> Vec<(u32, String)> {
 /// As kubectl would name what was applied: `apply pod/a, pod/b and 3 more`.
 fn apply_text(manifests: &[Manifest]) -> String {
     const NAMED_MAX: usize = 3;
-    let name = |one: &Manifest| format!("{}/{}", one.kind().names().kind.to_lowercase(), one.name());
+    let name =
+        |one: &Manifest| format!("{}/{}", one.kind().names().kind.to_lowercase(), one.name());
     let named: Vec<String> = manifests.iter().take(NAMED_MAX).map(name).collect();
     let named = named.join(", ").replace(NODE_STAND_IN, "$(node)");
     match manifests.len().saturating_sub(NAMED_MAX) {
@@ -56,12 +64,24 @@ pub(super) struct CommandReader<'a> {
 }
 
 impl<'a> CommandReader<'a> {
-    pub fn new(params: &'a Substitution, objects: &'a mut Objects, folder: &Path) -> CommandReader<'a> {
+    pub fn new(
+        params: &'a Substitution,
+        objects: &'a mut Objects,
+        folder: &Path,
+    ) -> CommandReader<'a> {
         let folder = folder.to_owned();
-        CommandReader { params, objects, folder }
+        CommandReader {
+            params,
+            objects,
+            folder,
+        }
     }
 
-    fn add_manifests(&mut self, entries: Vec<Entry>, manifests: &mut Vec<Manifest>) -> Result<(), String> {
+    fn add_manifests(
+        &mut self,
+        entries: Vec<Entry>,
+        manifests: &mut Vec<Manifest>,
+    ) -> Result<(), String> {
         for entry in entries {
             match entry {
                 Entry::Written(written) => {
@@ -71,11 +91,15 @@ impl<'a> CommandReader<'a> {
                     manifests.push(written.manifest);
                 }
                 Entry::Dumped(object) => manifests.push(as_manifest(object)?),
-                Entry::WithParams(unread) => self.add_manifests(unread.read(self.params), manifests)?,
+                Entry::WithParams(unread) => {
+                    self.add_manifests(unread.read(self.params), manifests)?
+                }
                 Entry::Scheduler(_) | Entry::Descheduler(_) | Entry::Scenario(_) => {
                     return Err("a Scenario or a scheduler's or descheduler's configuration cannot be applied during a run".into());
                 }
-                Entry::Foreign(_) => return Err("each entry must be a Kubernetes object, with a `kind`".into()),
+                Entry::Foreign(_) => {
+                    return Err("each entry must be a Kubernetes object, with a `kind`".into());
+                }
                 other => self.objects.add(&other),
             }
         }
@@ -83,7 +107,8 @@ impl<'a> CommandReader<'a> {
     }
 
     fn read_file(&mut self, name: &str) -> Result<Vec<Manifest>, String> {
-        let path = Some(self.folder.join(name)).filter(|path| path.exists() || !Path::new(name).exists());
+        let path =
+            Some(self.folder.join(name)).filter(|path| path.exists() || !Path::new(name).exists());
         let path = path.unwrap_or_else(|| name.into());
         if name == "-" || !path.exists() {
             return Err(format!("the path \"{}\" does not exist", path.display()));
@@ -130,7 +155,10 @@ impl<'a> CommandReader<'a> {
                 Ok(command) => commands.push(command),
                 Err(why) => {
                     let start: Vec<&str> = line.split_whitespace().take(3).collect();
-                    self.objects.problems.push(Problem::new(format!("--do '{} ...': {why}", start.join(" "))));
+                    self.objects.problems.push(Problem::new(format!(
+                        "--do '{} ...': {why}",
+                        start.join(" ")
+                    )));
                 }
             }
         }
@@ -148,32 +176,57 @@ impl<'a> CommandReader<'a> {
     }
 
     /// `root` is the Scenario's document, from which inline objects are read so that their faults have lines.
-    pub fn timeline(&mut self, checker: &mut Checker, spec: &ScenarioSpec, source: &Arc<Source>, root: Node) -> Vec<Step> {
-        let nodes = root.find(&["spec", "timeline"]).into_iter().flat_map(Node::items);
+    pub fn timeline(
+        &mut self,
+        checker: &mut Checker,
+        spec: &ScenarioSpec,
+        source: &Arc<Source>,
+        root: Node,
+    ) -> Vec<Step> {
+        let nodes = root
+            .find(&["spec", "timeline"])
+            .into_iter()
+            .flat_map(Node::items);
         let mut steps = Vec::new();
-        checker.each("spec.timeline", spec.timeline.iter().zip(nodes.filter(|node| !node.is_null())), |checker, (step, node)| {
-            let mut commands = own_commands(step);
-            checker.each("kubectl", &step.kubectl, |checker, lines| {
-                for (_, line) in command_lines(lines) {
-                    commands.extend(checker.accept("", self.parse(&line)));
+        checker.each(
+            "spec.timeline",
+            spec.timeline
+                .iter()
+                .zip(nodes.filter(|node| !node.is_null())),
+            |checker, (step, node)| {
+                let mut commands = own_commands(step);
+                checker.each("kubectl", &step.kubectl, |checker, lines| {
+                    for (_, line) in command_lines(lines) {
+                        commands.extend(checker.accept("", self.parse(&line)));
+                    }
+                });
+                if let Some(objects) = node.get("apply") {
+                    commands.extend(checker.accept("apply", self.inline_apply(source, objects)));
                 }
-            });
-            if let Some(objects) = node.get("apply") {
-                commands.extend(checker.accept("apply", self.inline_apply(source, objects)));
-            }
-            let needs_nodes = step.fail.is_some() || step.reclaim.is_some() || commands.iter().any(|command| command.needs_node);
-            checker.require(step.nodes.is_some() || !needs_nodes, "", "`fail`, `reclaim` and $(node) need `nodes`, to say which");
-            let is_idle = step.nodes.is_some() && !needs_nodes && !commands.is_empty();
-            checker.require(!is_idle, "nodes", "nothing uses these nodes: write $(node) in the command");
-            steps.push(Step {
-                at: step.at.clone().unwrap_or(Distribution::Fixed(Span::ZERO)),
-                every: step.every.clone(),
-                until: step.until,
-                nodes: step.nodes.clone(),
-                commands,
-                may_fail: step.may_fail,
-            });
-        });
+                let needs_nodes = step.fail.is_some()
+                    || step.reclaim.is_some()
+                    || commands.iter().any(|command| command.needs_node);
+                checker.require(
+                    step.nodes.is_some() || !needs_nodes,
+                    "",
+                    "`fail`, `reclaim` and $(node) need `nodes`, to say which",
+                );
+                let is_idle = step.nodes.is_some() && !needs_nodes && !commands.is_empty();
+                checker.require(
+                    !is_idle,
+                    "nodes",
+                    "nothing uses these nodes: write $(node) in the command",
+                );
+                steps.push(Step {
+                    at: step.at.clone().unwrap_or(Distribution::Fixed(Span::ZERO)),
+                    every: step.every.clone(),
+                    until: step.until,
+                    nodes: step.nodes.clone(),
+                    commands,
+                    may_fail: step.may_fail,
+                });
+            },
+        );
         steps
     }
 }
@@ -192,21 +245,42 @@ fn as_manifest(mut object: Object) -> Result<Manifest, String> {
 /// The commands for a step's `fail`, `reclaim`, `resize` and `upgrade`.
 fn own_commands(step: &StepAsWritten) -> Vec<Command> {
     let nodes = step.nodes.clone().unwrap_or_default();
-    let selector = nodes.selector.map(|selector| format!(" -l {selector}")).unwrap_or_default();
-    let pick = nodes.pick.map(|pick| format!(" (pick {pick})")).unwrap_or_default();
+    let selector = nodes
+        .selector
+        .map(|selector| format!(" -l {selector}"))
+        .unwrap_or_default();
+    let pick = nodes
+        .pick
+        .map(|pick| format!(" (pick {pick})"))
+        .unwrap_or_default();
     let fail = step.fail.clone().map(|failure| {
         let lasting = failure.lasting.as_ref().and_then(Distribution::fixed);
-        let lasting = lasting.map(|span| format!(" --for {span}")).unwrap_or_default();
-        Command::new(format!("fail{selector}{lasting}{pick}"), Verb::Fail(NodeTarget::Picked, failure))
+        let lasting = lasting
+            .map(|span| format!(" --for {span}"))
+            .unwrap_or_default();
+        Command::new(
+            format!("fail{selector}{lasting}{pick}"),
+            Verb::Fail(NodeTarget::Picked, failure),
+        )
     });
     let reclaim = step.reclaim.clone().map(|reclaim| {
-        Command::new(format!("reclaim{selector}{pick}"), Verb::Reclaim(NodeTarget::Picked, reclaim))
+        Command::new(
+            format!("reclaim{selector}{pick}"),
+            Verb::Reclaim(NodeTarget::Picked, reclaim),
+        )
     });
     let resize = step.resize.clone().map(|resize| {
-        Command::new(format!("resize {} {}", resize.pool, resize.count), Verb::Resize(resize))
+        Command::new(
+            format!("resize {} {}", resize.pool, resize.count),
+            Verb::Resize(resize),
+        )
     });
-    let upgrade = step.upgrade.clone().map(|upgrade| {
-        Command::new(format!("upgrade {}", upgrade.pool), Verb::Upgrade(upgrade))
-    });
-    [fail, reclaim, resize, upgrade].into_iter().flatten().collect()
+    let upgrade = step
+        .upgrade
+        .clone()
+        .map(|upgrade| Command::new(format!("upgrade {}", upgrade.pool), Verb::Upgrade(upgrade)));
+    [fail, reclaim, resize, upgrade]
+        .into_iter()
+        .flatten()
+        .collect()
 }

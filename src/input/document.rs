@@ -89,7 +89,11 @@ pub(super) struct DocumentReader<'a> {
 impl<'a> DocumentReader<'a> {
     pub fn new(source: &'a Arc<Source>, declared: &'a BTreeSet<String>) -> DocumentReader<'a> {
         let entries = Vec::with_capacity(1);
-        DocumentReader { source, declared, entries }
+        DocumentReader {
+            source,
+            declared,
+            entries,
+        }
     }
 
     pub fn complain(&mut self, problem: Problem) {
@@ -104,12 +108,15 @@ impl<'a> DocumentReader<'a> {
 
     fn note(&mut self, topic: String, kind: &str, node: Node) {
         let subject = subject(kind, node);
-        self.entries.push(Entry::NotModelled(Box::new(Note { topic, subject })));
+        self.entries
+            .push(Entry::NotModelled(Box::new(Note { topic, subject })));
     }
 
     /// `list_kind` is that of the list that `node` is an item of.
     pub fn read(&mut self, node: Node, list_kind: Option<&str>) {
-        let implied = list_kind.and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty());
+        let implied = list_kind
+            .and_then(|kind| kind.strip_suffix("List"))
+            .filter(|kind| !kind.is_empty());
         let kind = node.text_at(&["kind"]).or(implied);
         let items = node.get("items").filter(|items| items.is_list());
         match kind {
@@ -118,7 +125,10 @@ impl<'a> DocumentReader<'a> {
             None if items.is_none() => self.read_kindless(node),
             None | Some(_) if kind.is_none_or(|kind| kind.ends_with("List")) => {
                 self.entries.extend(kind.map(|_| Entry::Irrelevant));
-                items.into_iter().flat_map(Node::items).for_each(|item| self.read(item, kind));
+                items
+                    .into_iter()
+                    .flat_map(Node::items)
+                    .for_each(|item| self.read(item, kind));
             }
             _ => self.read_of_kind(kind.unwrap_or_default(), node, list_kind),
         }
@@ -127,7 +137,8 @@ impl<'a> DocumentReader<'a> {
     fn read_kindless(&mut self, node: Node) {
         let has_body = node.get("spec").or(node.get("apiVersion")).is_some();
         if has_body && node.get("metadata").is_some_and(Node::is_map) {
-            let message = "this object has no `kind`: add one, or give its list a kind such as PodList";
+            let message =
+                "this object has no `kind`: add one, or give its list a kind such as PodList";
             self.complain(Problem::at(self.source, node.at(), message));
         } else if self.source.name.to_lowercase().contains("kustomization.y") {
             self.refuse_kustomization(node);
@@ -137,19 +148,24 @@ impl<'a> DocumentReader<'a> {
     }
 
     fn refuse_kustomization(&mut self, node: Node) {
-        let folder = Some(self.source.folder.display().to_string()).filter(|folder| !folder.is_empty());
+        let folder =
+            Some(self.source.folder.display().to_string()).filter(|folder| !folder.is_empty());
         let folder = folder.unwrap_or_else(|| ".".into());
-        let message = format!("this is input for kustomize: pipe in `kubectl kustomize {folder} | podsim run -`");
+        let message = format!(
+            "this is input for kustomize: pipe in `kubectl kustomize {folder} | podsim run -`"
+        );
         self.complain(Problem::at(self.source, node.locate("kind"), message));
     }
 
     fn read_of_kind(&mut self, kind: &str, node: Node, list_kind: Option<&str>) {
         let group = group_of(node);
-        let unread = || Box::new(Unread {
-            source: Arc::clone(self.source),
-            tree: node.to_tree(),
-            list_kind: list_kind.map(Arc::from),
-        });
+        let unread = || {
+            Box::new(Unread {
+                source: Arc::clone(self.source),
+                tree: node.to_tree(),
+                list_kind: list_kind.map(Arc::from),
+            })
+        };
         if kind == SCENARIO_KIND && !group.contains('.') {
             return self.entries.push(Entry::Scenario(unread()));
         }
@@ -157,22 +173,35 @@ impl<'a> DocumentReader<'a> {
             return self.entries.push(Entry::WithParams(unread()));
         }
         self.entries.push(Entry::Irrelevant);
-        match (kind, Kind::named(kind).filter(|known| is_built_in(*known, group))) {
+        match (
+            kind,
+            Kind::named(kind).filter(|known| is_built_in(*known, group)),
+        ) {
             _ if is_helm_test(node) => {}
             (_, Some(known)) => self.read_object(known, node),
             (SCHEDULER_KIND | DESCHEDULER_KIND, _) => self.read_config(kind, node),
             ("ConfigMap", _) => self.read_config_map(node),
-            ("Kustomization" | "Component", _) if matches!(group, "" | "kustomize.config.k8s.io") => self.refuse_kustomization(node),
+            ("Kustomization" | "Component", _)
+                if matches!(group, "" | "kustomize.config.k8s.io") =>
+            {
+                self.refuse_kustomization(node)
+            }
             _ => self.read_other(group, kind, node),
         }
     }
 
     fn read_other(&mut self, group: &str, kind: &str, node: Node) {
         let modelled = Kind::ALL.iter().map(|known| known.names().kind);
-        let known: Vec<&str> = modelled.chain([SCENARIO_KIND, SCHEDULER_KIND, DESCHEDULER_KIND]).collect();
-        let is_slip = |right: &&str| strsim::damerau_levenshtein(&kind.to_lowercase(), &right.to_lowercase()) <= 1;
+        let known: Vec<&str> = modelled
+            .chain([SCENARIO_KIND, SCHEDULER_KIND, DESCHEDULER_KIND])
+            .collect();
+        let is_slip = |right: &&str| {
+            strsim::damerau_levenshtein(&kind.to_lowercase(), &right.to_lowercase()) <= 1
+        };
         let is_ours = !group.contains('.') || group.ends_with(".k8s.io");
-        if let Some(right) = spelling::nearest(kind, &known).filter(|right| is_ours && is_slip(right)) {
+        if let Some(right) =
+            spelling::nearest(kind, &known).filter(|right| is_ours && is_slip(right))
+        {
             let message = format!("there is no kind `{kind}`: did you mean `{right}`?");
             self.complain(Problem::at(self.source, node.locate("kind"), message));
         } else if let Some(topic) = notes::of_other_kind(group, kind, node) {
@@ -183,36 +212,60 @@ impl<'a> DocumentReader<'a> {
     fn read_object(&mut self, kind: Kind, node: Node) {
         let name = kind.names().kind;
         let is_dumped = node.find(&["metadata", "uid"]).is_some();
-        let mut reading = if is_dumped { Reading::default() } else { Reading::noting_strays() };
+        let mut reading = if is_dumped {
+            Reading::default()
+        } else {
+            Reading::noting_strays()
+        };
         let read = Object::from_node(kind, node, &mut reading);
         let strays = reading.into_strays();
-        let misspelt = strays.iter().filter_map(|stray| Some((notes::misspelling(stray)?, stray.at)));
+        let misspelt = strays
+            .iter()
+            .filter_map(|stray| Some((notes::misspelling(stray)?, stray.at)));
         let misspelt: BTreeSet<(String, u32)> = misspelt.collect();
         let object = match read {
             Ok(object) => object,
             Err(faults) => {
                 let path = String::new;
-                let slips = misspelt.into_iter().map(|(message, at)| Fault { path: path(), message, at });
+                let slips = misspelt.into_iter().map(|(message, at)| Fault {
+                    path: path(),
+                    message,
+                    at,
+                });
                 return self.complain_of(&subject(name, node), faults.into_iter().chain(slips));
             }
         };
         let gaps = validate::gaps(&object).into_iter().map(|mut gap| {
             gap.at = node.locate(&gap.path);
-            gap.message.extend(misspelt.first().map(|(slip, _)| format!(" ({slip})")));
+            gap.message
+                .extend(misspelt.first().map(|(slip, _)| format!(" ({slip})")));
             Problem::of_fault(self.source, &subject(name, node), &gap)
         });
         let gaps: Vec<Problem> = gaps.collect();
-        let slips = misspelt.into_iter().map(|(slip, _)| format!("ignored the {slip}"));
+        let slips = misspelt
+            .into_iter()
+            .map(|(slip, _)| format!("ignored the {slip}"));
         let topics: Vec<String> = slips.chain(notes::of_object(&object, node)).collect();
         self.entries.pop();
         if is_dumped {
             self.entries.push(Entry::Dumped(object));
             gaps.into_iter().for_each(|gap| self.complain(gap));
         } else {
-            let (manifest, source, at) = (Manifest::of(object, node), Arc::clone(self.source), node.at());
-            self.entries.push(Entry::Written(Box::new(Written { manifest, source, at, gaps })));
+            let (manifest, source, at) = (
+                Manifest::of(object, node),
+                Arc::clone(self.source),
+                node.at(),
+            );
+            self.entries.push(Entry::Written(Box::new(Written {
+                manifest,
+                source,
+                at,
+                gaps,
+            })));
         }
-        topics.into_iter().for_each(|topic| self.note(topic, name, node));
+        topics
+            .into_iter()
+            .for_each(|topic| self.note(topic, name, node));
     }
 
     fn read_config(&mut self, kind: &str, node: Node) {
@@ -227,20 +280,34 @@ impl<'a> DocumentReader<'a> {
         for (key, value) in node.get("data").into_iter().flat_map(Node::entries) {
             let text = value.text().unwrap_or_default();
             let kinds = [SCHEDULER_KIND, DESCHEDULER_KIND];
-            let names_kind = |line: &str| line.contains("kind") && kinds.iter().any(|kind| line.contains(kind));
+            let names_kind =
+                |line: &str| line.contains("kind") && kinds.iter().any(|kind| line.contains(kind));
             if !text.lines().any(names_kind) {
                 continue;
             }
             let subject = format!("{}, {key}", subject("ConfigMap", node));
-            let in_place = |path, message| Fault { path, message, at: value.at() };
+            let in_place = |path, message| Fault {
+                path,
+                message,
+                at: value.at(),
+            };
             let trees = Tree::from_yaml(text, 0..text.len()).unwrap_or_else(|error| {
                 self.complain_of(&subject, [in_place(String::new(), error.message)]);
                 Vec::new()
             });
             for inner in trees.iter().map(Tree::root) {
-                match inner.text_at(&["kind"]).filter(|kind| kinds.contains(kind)).map(|kind| config_entry(kind, inner)) {
+                match inner
+                    .text_at(&["kind"])
+                    .filter(|kind| kinds.contains(kind))
+                    .map(|kind| config_entry(kind, inner))
+                {
                     Some(Ok(entry)) => self.entries.push(entry),
-                    Some(Err(faults)) => self.complain_of(&subject, faults.into_iter().map(|fault| in_place(fault.path, fault.message))),
+                    Some(Err(faults)) => self.complain_of(
+                        &subject,
+                        faults
+                            .into_iter()
+                            .map(|fault| in_place(fault.path, fault.message)),
+                    ),
                     None => {}
                 }
             }
@@ -253,21 +320,45 @@ fn config_entry(kind: &str, node: Node) -> Result<Entry, Vec<Fault>> {
     let as_faults = |misreads: Vec<_>| misreads.into_iter().map(Fault::from).collect::<Vec<_>>();
     if kind == DESCHEDULER_KIND {
         if node.get("strategies").is_some() {
-            let message = "this is the v1alpha1 form, which the descheduler no longer reads: use `profiles`".into();
-            return Err(vec![Fault { path: "strategies".into(), message, at: node.locate("strategies") }]);
+            let message =
+                "this is the v1alpha1 form, which the descheduler no longer reads: use `profiles`"
+                    .into();
+            return Err(vec![Fault {
+                path: "strategies".into(),
+                message,
+                at: node.locate("strategies"),
+            }]);
         }
-        return node.read().map(|policy| Entry::Descheduler(Arc::new(policy))).map_err(as_faults);
+        return node
+            .read()
+            .map(|policy| Entry::Descheduler(Arc::new(policy)))
+            .map_err(as_faults);
     }
     let mut reading = Reading::noting_strays();
-    let config = reading.all_of(node, |reader| SchedulerConfig::deserialize(reader)).map_err(as_faults)?;
+    let config = reading
+        .all_of(node, |reader| SchedulerConfig::deserialize(reader))
+        .map_err(as_faults)?;
     let mut faults = validate::scheduler_config(&config);
-    faults.iter_mut().for_each(|fault| fault.at = node.locate(&fault.path));
+    faults
+        .iter_mut()
+        .for_each(|fault| fault.at = node.locate(&fault.path));
     for stray in reading.into_strays() {
         // Other people's plugins have arguments of their own, so there only a near miss counts.
-        let near_miss = spelling::nearest(stray.key, stray.known).filter(|right| stray.owner == "PluginArguments" && strsim::damerau_levenshtein(right, stray.key) <= 2);
-        let near_miss = near_miss.map(|right| format!("unknown field `{}`: did you mean `{right}`?", stray.key));
+        let near_miss = spelling::nearest(stray.key, stray.known).filter(|right| {
+            stray.owner == "PluginArguments" && strsim::damerau_levenshtein(right, stray.key) <= 2
+        });
+        let near_miss = near_miss
+            .map(|right| format!("unknown field `{}`: did you mean `{right}`?", stray.key));
         let message = notes::misspelling(&stray).or(near_miss);
-        faults.extend(message.map(|message| Fault { path: String::new(), message, at: stray.at }));
+        faults.extend(message.map(|message| Fault {
+            path: String::new(),
+            message,
+            at: stray.at,
+        }));
     }
-    if faults.is_empty() { Ok(Entry::Scheduler(Box::new(config))) } else { Err(faults) }
+    if faults.is_empty() {
+        Ok(Entry::Scheduler(Box::new(config)))
+    } else {
+        Err(faults)
+    }
 }

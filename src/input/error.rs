@@ -11,8 +11,17 @@ use crate::model::validate::Fault;
 const SHOWN_MAX: usize = 20;
 const EXCERPT_LENGTH_MAX: usize = 140;
 /// Text near one of these words may be a secret, so an excerpt stops short of it.
-const SENSITIVE_WORDS: [&str; 7] = ["env", "args", "command", "annotations", "data\"", "ata:", "value"];
-const UNRENDERED_HELP: &str = "this looks like an unrendered Helm template: pipe in `helm template CHART | podsim run -`";
+const SENSITIVE_WORDS: [&str; 7] = [
+    "env",
+    "args",
+    "command",
+    "annotations",
+    "data\"",
+    "ata:",
+    "value",
+];
+const UNRENDERED_HELP: &str =
+    "this looks like an unrendered Helm template: pipe in `helm template CHART | podsim run -`";
 
 /// One thing that is wrong.
 #[derive(Clone, Debug)]
@@ -62,15 +71,24 @@ impl Problem {
         let is_short = line.len() <= EXCERPT_LENGTH_MAX;
         if self.is_unparsed && !line.contains("{{") && is_sensitive(file) {
             let indent = line.len() - line.trim_start().len();
-            let key_end = line.find(": ").filter(|end| !line[indent..*end].contains(['=', '[', ' ']));
-            let shown = &line[..line.floor_char_boundary(key_end.map_or(indent, |end| end + 2).min(EXCERPT_LENGTH_MAX))];
+            let key_end = line
+                .find(": ")
+                .filter(|end| !line[indent..*end].contains(['=', '[', ' ']));
+            let shown = &line[..line.floor_char_boundary(
+                key_end
+                    .map_or(indent, |end| end + 2)
+                    .min(EXCERPT_LENGTH_MAX),
+            )];
             return (format!("{shown}..."), column.min(shown.len()));
         }
         if is_short && !(line.contains(['{', '[']) && is_sensitive(line)) {
             return (line.to_owned(), column);
         }
         let start = column - usize::from(line[..column].ends_with('"'));
-        let field = line[start..].split([',', '{', '}', '[']).next().unwrap_or_default();
+        let field = line[start..]
+            .split([',', '{', '}', '['])
+            .next()
+            .unwrap_or_default();
         let field = &field[..field.floor_char_boundary(EXCERPT_LENGTH_MAX)];
         (format!("... {field} ..."), "... ".len())
     }
@@ -82,7 +100,9 @@ impl Problem {
         };
         let (number, line, column) = source.line_at(*offset as usize);
         let (excerpt, column) = self.excerpt(&source.text, line, column);
-        let length = excerpt[column..].find([':', ',', ' ', '}']).unwrap_or(excerpt.len() - column);
+        let length = excerpt[column..]
+            .find([':', ',', ' ', '}'])
+            .unwrap_or(excerpt.len() - column);
         let snippet = Snippet::source(excerpt.as_str())
             .path(source.name.as_str())
             .line_start(number)
@@ -102,7 +122,11 @@ pub struct InputError(pub(super) Vec<Problem>);
 impl InputError {
     /// An error if there is any problem.
     pub(super) fn unless_empty(problems: Vec<Problem>) -> Result<(), InputError> {
-        if problems.is_empty() { Ok(()) } else { Err(InputError(problems)) }
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(InputError(problems))
+        }
     }
 }
 

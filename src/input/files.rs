@@ -20,7 +20,9 @@ pub(super) struct CutFile<'a> {
 fn read_part(part: &Part, declared: &BTreeSet<String>) -> Vec<Entry> {
     let mut reader = DocumentReader::new(part.source, declared);
     match part.parse() {
-        Ok(trees) => trees.iter().for_each(|tree| reader.read(tree.root(), part.list_kind.as_deref())),
+        Ok(trees) => trees
+            .iter()
+            .for_each(|tree| reader.read(tree.root(), part.list_kind.as_deref())),
         Err(problem) => reader.complain(problem),
     }
     reader.entries
@@ -28,22 +30,32 @@ fn read_part(part: &Part, declared: &BTreeSet<String>) -> Vec<Entry> {
 
 impl<'a> CutFile<'a> {
     pub fn all(sources: &'a [Arc<Source>]) -> Vec<CutFile<'a>> {
-        let cut = |source| CutFile { source, parts: parts_of(source) };
+        let cut = |source| CutFile {
+            source,
+            parts: parts_of(source),
+        };
         sources.par_iter().map(cut).collect()
     }
 
     /// The entries of the parts that are wanted.
-    fn read_where(&self, is_wanted: impl Fn(&Part) -> bool + Sync, declared: &BTreeSet<String>) -> Vec<Entry> {
+    fn read_where(
+        &self,
+        is_wanted: impl Fn(&Part) -> bool + Sync,
+        declared: &BTreeSet<String>,
+    ) -> Vec<Entry> {
         let read = |parts: &[Part]| -> Vec<Entry> {
             let wanted = parts.par_iter().filter(|part| is_wanted(part));
-            wanted.flat_map_iter(|part| read_part(part, declared)).collect()
+            wanted
+                .flat_map_iter(|part| read_part(part, declared))
+                .collect()
         };
         let parts = match &self.parts {
             Ok(parts) => parts,
             Err(problem) => return vec![Entry::Problem(Box::new(problem.clone()))],
         };
         let entries = read(parts);
-        let is_unparsed = |entry: &Entry| matches!(entry, Entry::Problem(problem) if problem.is_unparsed());
+        let is_unparsed =
+            |entry: &Entry| matches!(entry, Entry::Problem(problem) if problem.is_unparsed());
         if parts.iter().any(Part::is_fragment) && entries.iter().any(is_unparsed) {
             return read(&yaml_parts(self.source, false));
         }
@@ -63,12 +75,17 @@ impl<'a> CutFile<'a> {
     /// Its entries, or `None` if it was found in a folder and holds no object.
     pub fn entries(&self, declared: &BTreeSet<String>) -> Option<Vec<Entry>> {
         let mut entries = self.read_where(|_| true, declared);
-        if self.source.is_incidental && entries.iter().all(|entry| matches!(entry, Entry::Foreign(_))) {
+        if self.source.is_incidental
+            && entries
+                .iter()
+                .all(|entry| matches!(entry, Entry::Foreign(_)))
+        {
             return None;
         }
         for entry in &mut entries {
             if let Entry::Foreign(at) = entry {
-                let message = "this is not a Kubernetes object: it needs `apiVersion`, `kind` and `metadata`";
+                let message =
+                    "this is not a Kubernetes object: it needs `apiVersion`, `kind` and `metadata`";
                 *entry = Entry::Problem(Box::new(Problem::unparsed(self.source, *at, message)));
             }
         }

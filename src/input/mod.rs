@@ -81,7 +81,10 @@ pub struct Inputs {
 
 /// The values in a Scenario's `params`. One that is only in `sweep.vary` has its first value there.
 fn declared_params(spec: Node) -> Params {
-    let varied = spec.find(&["sweep", "vary"]).into_iter().flat_map(Node::entries);
+    let varied = spec
+        .find(&["sweep", "vary"])
+        .into_iter()
+        .flat_map(Node::entries);
     let firsts = varied.filter_map(|(name, values)| Some((name, values.items().next()?)));
     let given = spec.get("params").into_iter().flat_map(Node::entries);
     let with_value = |(name, value): (&str, Node)| (name.to_owned(), value.to_value());
@@ -92,22 +95,41 @@ fn only_scenario(files: &[CutFile]) -> Result<Option<Unread>, Problem> {
     let mut found = files.iter().flat_map(CutFile::scenarios);
     let (first, second) = (found.next(), found.next());
     if let (Some(first), Some(second)) = (&first, second) {
-        let message = format!("the input may hold only one Scenario, and {} has one already", first.source.name);
-        return Err(Problem::at(&second.source, second.tree.root().locate("kind"), message));
+        let message = format!(
+            "the input may hold only one Scenario, and {} has one already",
+            first.source.name
+        );
+        return Err(Problem::at(
+            &second.source,
+            second.tree.root().locate("kind"),
+            message,
+        ));
     }
     Ok(first)
 }
 
 /// The files that a Scenario's `manifests` names.
-fn included_sources(scenario: &Unread, params: &Substitution) -> Result<Vec<Arc<Source>>, InputError> {
+fn included_sources(
+    scenario: &Unread,
+    params: &Substitution,
+) -> Result<Vec<Arc<Source>>, InputError> {
     let listed = scenario.tree.root().find(&["spec", "manifests"]);
     let mut paths = Vec::new();
     for item in listed.into_iter().flat_map(Node::items) {
         let written = item.text().unwrap_or_default();
         let path = scenario.source.folder.join(params.in_text(written));
         if written.contains("$(") || !path.exists() {
-            let why = if path.exists() || written.contains("$(") { "a path in `manifests` cannot depend on a param" } else { "no such file or folder" };
-            return Err(Problem::at(&scenario.source, item.at(), format!("cannot read {}: {why}", path.display())).into());
+            let why = if path.exists() || written.contains("$(") {
+                "a path in `manifests` cannot depend on a param"
+            } else {
+                "no such file or folder"
+            };
+            return Err(Problem::at(
+                &scenario.source,
+                item.at(),
+                format!("cannot read {}: {why}", path.display()),
+            )
+            .into());
         }
         paths.push(path);
     }
@@ -117,7 +139,9 @@ fn included_sources(scenario: &Unread, params: &Substitution) -> Result<Vec<Arc<
 /// `apps/web.yaml.gz` gives `web`.
 fn name_of_path(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = name.split('.').find(|part| !part.is_empty() && *part != "-");
+    let stem = name
+        .split('.')
+        .find(|part| !part.is_empty() && *part != "-");
     stem.unwrap_or("scenario").to_owned()
 }
 
@@ -131,27 +155,54 @@ impl Inputs {
 
     /// Reads YAML or JSON from memory. Paths in it are relative to the current folder.
     pub fn from_text(text: &str, options: &Options) -> Result<Inputs, InputError> {
-        Inputs::of_sources("scenario".into(), &[Source::of_text("input", text)], options)
+        Inputs::of_sources(
+            "scenario".into(),
+            &[Source::of_text("input", text)],
+            options,
+        )
     }
 
-    fn of_sources(name: String, sources: &[Arc<Source>], options: &Options) -> Result<Inputs, InputError> {
+    fn of_sources(
+        name: String,
+        sources: &[Arc<Source>],
+        options: &Options,
+    ) -> Result<Inputs, InputError> {
         let mut files = CutFile::all(sources);
         let scenario = only_scenario(&files)?;
-        let spec = scenario.as_ref().and_then(|scenario| scenario.tree.root().get("spec"));
+        let spec = scenario
+            .as_ref()
+            .and_then(|scenario| scenario.tree.root().get("spec"));
         let mut defaults = spec.map(declared_params).unwrap_or_default();
-        defaults.extend(options.nodes.map(|count| (NODES_PARAM.to_owned(), Value::from(count))));
+        defaults.extend(
+            options
+                .nodes
+                .map(|count| (NODES_PARAM.to_owned(), Value::from(count))),
+        );
         defaults.extend(options.set.clone());
 
         let params = Substitution::new(defaults.clone());
-        let included = scenario.iter().map(|scenario| included_sources(scenario, &params)).next();
+        let included = scenario
+            .iter()
+            .map(|scenario| included_sources(scenario, &params))
+            .next();
         let included = included.transpose()?.unwrap_or_default();
         // They take the Scenario's place, so what follows it on the command line is applied over them.
-        let own = scenario.as_ref().and_then(|scenario| sources.iter().position(|source| Arc::ptr_eq(source, &scenario.source)));
+        let own = scenario.as_ref().and_then(|scenario| {
+            sources
+                .iter()
+                .position(|source| Arc::ptr_eq(source, &scenario.source))
+        });
         files.splice(own.unwrap_or(0)..own.unwrap_or(0), CutFile::all(&included));
 
         let declared: BTreeSet<String> = defaults.keys().chain(&options.varied).cloned().collect();
-        let read: Vec<Option<Vec<Entry>>> = files.par_iter().map(|file| file.entries(&declared)).collect();
-        let script = options.script.as_deref().map(|path| Source::read(path, false));
+        let read: Vec<Option<Vec<Entry>>> = files
+            .par_iter()
+            .map(|file| file.entries(&declared))
+            .collect();
+        let script = options
+            .script
+            .as_deref()
+            .map(|path| Source::read(path, false));
         Ok(Inputs {
             name,
             options: options.clone(),

@@ -9,14 +9,27 @@ use crate::model::{Object, spelling};
 
 /// Labels and annotations that ask a webhook to add a container to pods.
 const INJECTION_KEYS: [&str; 9] = [
-    "istio-injection", "istio.io/rev", "sidecar.istio.io/inject", "linkerd.io/inject",
-    "vault.hashicorp.com/agent-inject", "dapr.io/enabled", "consul.hashicorp.com/connect-inject",
-    "kuma.io/sidecar-injection", "sidecar.opentelemetry.io/inject",
+    "istio-injection",
+    "istio.io/rev",
+    "sidecar.istio.io/inject",
+    "linkerd.io/inject",
+    "vault.hashicorp.com/agent-inject",
+    "dapr.io/enabled",
+    "consul.hashicorp.com/connect-inject",
+    "kuma.io/sidecar-injection",
+    "sidecar.opentelemetry.io/inject",
 ];
 /// A custom resource with one of these in its `spec` has an operator that makes pods.
 const POD_MAKING_FIELDS: [&str; 9] = [
-    "replicas", "containers", "podTemplate", "podSpec", "instances", "nodeSets", "tolerations",
-    "jobTargetRef", "entrypoint",
+    "replicas",
+    "containers",
+    "podTemplate",
+    "podSpec",
+    "instances",
+    "nodeSets",
+    "tolerations",
+    "jobTargetRef",
+    "entrypoint",
 ];
 
 const POD_SPEC_FIELDS: &str = "automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks \
@@ -60,11 +73,11 @@ fn unmodelled_fields(owner: &str) -> Option<&'static str> {
         "Resources" => "claims",
         "ContainerPort" => "name",
         "Pod" | "Workload" | "Budget" => "apiVersion kind",
-        "PodTemplate" | "Affinity" | "NodeAffinity" | "PodAffinity" | "PreferredNodes" | "PreferredPods"
-        | "PodAffinityTerm" | "NodeSelector" | "NodeSelectorTerm" | "Requirement" | "LabelSelector"
-        | "Toleration" | "SpreadConstraint" | "Strategy" | "RollingUpdate" | "BudgetSpec"
-        | "ProfileConfig" | "PluginChoice" | "PluginEntry" | "PluginConfig" | "ScoringStrategy"
-        | "ResourceWeight" | "Shape" | "ShapePoint" => "",
+        "PodTemplate" | "Affinity" | "NodeAffinity" | "PodAffinity" | "PreferredNodes"
+        | "PreferredPods" | "PodAffinityTerm" | "NodeSelector" | "NodeSelectorTerm"
+        | "Requirement" | "LabelSelector" | "Toleration" | "SpreadConstraint" | "Strategy"
+        | "RollingUpdate" | "BudgetSpec" | "ProfileConfig" | "PluginChoice" | "PluginEntry"
+        | "PluginConfig" | "ScoringStrategy" | "ResourceWeight" | "Shape" | "ShapePoint" => "",
         _ => return None,
     })
 }
@@ -72,7 +85,10 @@ fn unmodelled_fields(owner: &str) -> Option<&'static str> {
 /// What to say of a key that Kubernetes does not know either, in a part that bears on scheduling.
 pub(super) fn misspelling(stray: &StrayField) -> Option<String> {
     let others = unmodelled_fields(stray.owner)?.split_whitespace();
-    if others.clone().any(|field| field == stray.key) || stray.key == "status" || stray.key.starts_with('$') {
+    if others.clone().any(|field| field == stray.key)
+        || stray.key == "status"
+        || stray.key.starts_with('$')
+    {
         return None;
     }
     let real: Vec<&str> = stray.known.iter().copied().chain(others).collect();
@@ -85,7 +101,9 @@ pub(super) fn misspelling(stray: &StrayField) -> Option<String> {
 }
 
 fn asks_for_sidecar(metadata: Node) -> Option<&'static str> {
-    let maps = ["labels", "annotations"].into_iter().filter_map(|field| metadata.get(field));
+    let maps = ["labels", "annotations"]
+        .into_iter()
+        .filter_map(|field| metadata.get(field));
     maps.flat_map(Node::entries).find_map(|(key, value)| {
         let known = INJECTION_KEYS.into_iter().find(|known| *known == key)?;
         (!matches!(&*value.spelling()?, "false" | "disabled")).then_some(known)
@@ -94,7 +112,10 @@ fn asks_for_sidecar(metadata: Node) -> Option<&'static str> {
 
 /// The topics that a modelled object brings up.
 pub(super) fn of_object(object: &Object, node: Node) -> Vec<String> {
-    let template = node.find(&["spec", "jobTemplate"]).unwrap_or(node).find(&["spec", "template"]);
+    let template = node
+        .find(&["spec", "jobTemplate"])
+        .unwrap_or(node)
+        .find(&["spec", "template"]);
     let pod = match object {
         Object::Pod(_) | Object::Namespace(_) => Some(node),
         _ => template,
@@ -102,17 +123,27 @@ pub(super) fn of_object(object: &Object, node: Node) -> Vec<String> {
     let mut topics = Vec::new();
     // A dumped pod has its sidecars already.
     let is_injected = matches!(object, Object::Pod(pod) if pod.metadata.is_from_dump());
-    if let Some(key) = pod.filter(|_| !is_injected).and_then(|pod| asks_for_sidecar(pod.get("metadata")?)) {
-        topics.push(format!("sidecar injection by {key}: new pods lack the sidecar's requests"));
+    if let Some(key) = pod
+        .filter(|_| !is_injected)
+        .and_then(|pod| asks_for_sidecar(pod.get("metadata")?))
+    {
+        topics.push(format!(
+            "sidecar injection by {key}: new pods lack the sidecar's requests"
+        ));
     }
-    if pod.and_then(|pod| pod.find(&["spec", "resourceClaims"])).is_some_and(|claims| claims.items().next().is_some()) {
+    if pod
+        .and_then(|pod| pod.find(&["spec", "resourceClaims"]))
+        .is_some_and(|claims| claims.items().next().is_some())
+    {
         topics.push("ResourceClaims: pods are placed without regard to their devices".into());
     }
     topics
 }
 
 fn makes_pods(spec: Node) -> bool {
-    POD_MAKING_FIELDS.iter().any(|field| spec.get(field).is_some())
+    POD_MAKING_FIELDS
+        .iter()
+        .any(|field| spec.get(field).is_some())
         || spec.texts().any(|(text, _)| text == "containers")
 }
 
@@ -121,14 +152,26 @@ pub(super) fn of_other_kind(group: &str, kind: &str, node: Node) -> Option<Strin
     let is_about_pods = || node.texts().any(|(text, _)| text == "pods");
     let effect = match kind {
         "CustomResourceDefinition" => return None,
-        _ if group == "karpenter.sh" => return Some(format!("Karpenter's {kind}: it adds and removes no nodes here; use a pool with `autoscale`")),
+        _ if group == "karpenter.sh" => {
+            return Some(format!(
+                "Karpenter's {kind}: it adds and removes no nodes here; use a pool with `autoscale`"
+            ));
+        }
         _ if group == "resource.k8s.io" => "pods are placed without regard to their devices",
-        "MutatingWebhookConfiguration" | "MutatingAdmissionPolicy" if is_about_pods() => "it may change pods, as sidecar injection does",
+        "MutatingWebhookConfiguration" | "MutatingAdmissionPolicy" if is_about_pods() => {
+            "it may change pods, as sidecar injection does"
+        }
         "VerticalPodAutoscaler" => "requests stay as they are",
         "ScaledObject" => "KEDA does not scale its target here",
-        "PodGroup" | "Queue" | "ClusterQueue" | "LocalQueue" | "ElasticQuota" => "pods are placed one by one, without gangs or queues",
-        "HelmRelease" | "HelmChart" | "Application" | "ApplicationSet" | "Kustomization" => "what it would install is not in the input",
-        _ if node.get("spec").is_some_and(makes_pods) => "the pods that its operator would make are not created",
+        "PodGroup" | "Queue" | "ClusterQueue" | "LocalQueue" | "ElasticQuota" => {
+            "pods are placed one by one, without gangs or queues"
+        }
+        "HelmRelease" | "HelmChart" | "Application" | "ApplicationSet" | "Kustomization" => {
+            "what it would install is not in the input"
+        }
+        _ if node.get("spec").is_some_and(makes_pods) => {
+            "the pods that its operator would make are not created"
+        }
         _ => return None,
     };
     Some(format!("{kind}: {effect}"))

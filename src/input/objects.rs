@@ -22,7 +22,10 @@ type Identity = (Kind, Option<Text>, Text);
 
 fn identity(object: &Object) -> Identity {
     let meta = object.meta();
-    let namespace = meta.namespace.clone().filter(|_| meta.namespace() != keys::DEFAULT_NAMESPACE);
+    let namespace = meta
+        .namespace
+        .clone()
+        .filter(|_| meta.namespace() != keys::DEFAULT_NAMESPACE);
     (object.kind(), namespace, meta.name.clone())
 }
 
@@ -87,7 +90,13 @@ impl Objects {
         } else {
             patch::merge(earlier, &written.manifest).map(|merged| *earlier = merged)
         };
-        let problem = |why| Problem::at(&written.source, written.at, format!("cannot apply this over the earlier object of its name: {why}"));
+        let problem = |why| {
+            Problem::at(
+                &written.source,
+                written.at,
+                format!("cannot apply this over the earlier object of its name: {why}"),
+            )
+        };
         self.problems.extend(outcome.err().map(problem));
     }
 
@@ -95,15 +104,24 @@ impl Objects {
     fn add_scheduler(&mut self, config: &SchedulerConfig) {
         let mut config = config.clone();
         let name = |profile: &crate::model::scheduler_config::ProfileConfig| {
-            profile.scheduler_name.clone().unwrap_or_else(|| keys::DEFAULT_SCHEDULER.into())
+            profile
+                .scheduler_name
+                .clone()
+                .unwrap_or_else(|| keys::DEFAULT_SCHEDULER.into())
         };
         if let Some(earlier) = self.scheduler.take() {
             if config.profiles.is_empty() {
                 config.profiles.push(Default::default());
             }
             for mut profile in earlier.profiles {
-                if config.profiles.iter().all(|later| name(later) != name(&profile)) {
-                    profile.percentage_of_nodes_to_score = profile.percentage_of_nodes_to_score.or(earlier.percentage_of_nodes_to_score);
+                if config
+                    .profiles
+                    .iter()
+                    .all(|later| name(later) != name(&profile))
+                {
+                    profile.percentage_of_nodes_to_score = profile
+                        .percentage_of_nodes_to_score
+                        .or(earlier.percentage_of_nodes_to_score);
                     config.profiles.push(profile);
                 }
             }
@@ -116,8 +134,16 @@ impl Objects {
     }
 
     pub fn release(&self) -> Vec<Manifest> {
-        let is_current = |index: usize, position| self.replaced.get(position).is_none_or(|before| index >= *before);
-        let current = self.release.iter().enumerate().filter(|(index, (position, _))| is_current(*index, position));
+        let is_current = |index: usize, position| {
+            self.replaced
+                .get(position)
+                .is_none_or(|before| index >= *before)
+        };
+        let current = self
+            .release
+            .iter()
+            .enumerate()
+            .filter(|(index, (position, _))| is_current(*index, position));
         current.map(|(_, (_, manifest))| manifest.clone()).collect()
     }
 
@@ -127,22 +153,36 @@ impl Objects {
             let conditions: &[Condition] = match object {
                 Object::Pod(pod) => &pod.status.conditions,
                 Object::Node(node) => &node.status.conditions,
-                _ => object.body::<Workload>().and_then(|workload| workload.status.as_ref()).map_or(&[], |status| &status.conditions),
+                _ => object
+                    .body::<Workload>()
+                    .and_then(|workload| workload.status.as_ref())
+                    .map_or(&[], |status| &status.conditions),
             };
-            let changes = conditions.iter().filter_map(|condition| condition.last_transition_time);
+            let changes = conditions
+                .iter()
+                .filter_map(|condition| condition.last_transition_time);
             changes.chain(object.meta().creation_timestamp).max()
         };
-        self.objects.iter().filter_map(newest).max().unwrap_or(EPOCH_DEFAULT)
+        self.objects
+            .iter()
+            .filter_map(newest)
+            .max()
+            .unwrap_or(EPOCH_DEFAULT)
     }
 
     pub fn node_count(&self) -> u64 {
-        self.objects.iter().filter(|object| object.kind() == Kind::Node).count() as u64
+        self.objects
+            .iter()
+            .filter(|object| object.kind() == Kind::Node)
+            .count() as u64
     }
 
     /// The replicas that workloads ask for, leaving out the ReplicaSets of Deployments.
     pub fn replica_count(&self) -> u64 {
         let workloads = self.objects.iter().filter_map(Object::body::<Workload>);
         let unowned = workloads.filter(|workload| workload.metadata.controller().is_none());
-        unowned.map(|workload| u64::from(workload.spec.replicas.unwrap_or(1))).sum()
+        unowned
+            .map(|workload| u64::from(workload.spec.replicas.unwrap_or(1)))
+            .sum()
     }
 }

@@ -14,7 +14,9 @@ use crate::model::tree::{Content, Node, Tree};
 /// so, a list or map in JSON, and otherwise the word.
 pub fn param_value(text: &str) -> Value {
     let parsed = serde_json::from_str::<Value>(text).ok();
-    let is_exact = |value: &Value| value.is_array() || value.is_object() || (!value.is_null() && text_of(value) == text);
+    let is_exact = |value: &Value| {
+        value.is_array() || value.is_object() || (!value.is_null() && text_of(value) == text)
+    };
     parsed.filter(is_exact).unwrap_or_else(|| text.into())
 }
 
@@ -23,7 +25,9 @@ pub(super) fn placeholders(text: &str) -> impl Iterator<Item = (&str, Range<usiz
     let starts = text.match_indices('$').map(|(start, _)| start);
     starts.filter_map(|start| {
         let inside = text[start + 1..].strip_prefix('(')?;
-        let length = inside.find([')', '$']).filter(|end| inside[*end..].starts_with(')'))?;
+        let length = inside
+            .find([')', '$'])
+            .filter(|end| inside[*end..].starts_with(')'))?;
         Some((&inside[..length], start..start + length + 3))
     })
 }

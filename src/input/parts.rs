@@ -66,21 +66,35 @@ struct Outline<'a> {
 
 fn json_parts(source: &Arc<Source>) -> serde_json::Result<Vec<Part<'_>>> {
     let file = source.text.as_str();
-    let part = |range, list_kind| Part { source, range, format: Format::Json, list_kind };
+    let part = |range, list_kind| Part {
+        source,
+        range,
+        format: Format::Json,
+        list_kind,
+    };
     let item_part = |item: &RawValue, list_kind: &Arc<str>| {
         let start = item.get().as_ptr().addr() - file.as_ptr().addr();
         part(start..start + item.get().len(), Some(Arc::clone(list_kind)))
     };
     if file.trim_start().starts_with('[') {
         let (items, no_kind): (Vec<&RawValue>, _) = (serde_json::from_str(file)?, Arc::from(""));
-        return Ok(items.into_iter().map(|item| item_part(item, &no_kind)).collect());
+        return Ok(items
+            .into_iter()
+            .map(|item| item_part(item, &no_kind))
+            .collect());
     }
     let mut parts = Vec::new();
     let mut values = serde_json::Deserializer::from_str(file).into_iter::<Outline>();
     let mut start = 0;
     while let Some(outline) = values.next().transpose()? {
-        let kind: Arc<str> = outline.kind.map_or("", |kind| kind.get().trim_matches('"')).into();
-        match outline.items.filter(|items| !items.is_empty() && (kind.is_empty() || kind.ends_with("List"))) {
+        let kind: Arc<str> = outline
+            .kind
+            .map_or("", |kind| kind.get().trim_matches('"'))
+            .into();
+        match outline
+            .items
+            .filter(|items| !items.is_empty() && (kind.is_empty() || kind.ends_with("List")))
+        {
             Some(items) => parts.extend(items.into_iter().map(|item| item_part(item, &kind))),
             None => parts.push(part(start..values.byte_offset(), None)),
         }
@@ -91,7 +105,9 @@ fn json_parts(source: &Arc<Source>) -> serde_json::Result<Vec<Part<'_>>> {
 
 /// The lines of `file[range]` that are neither indented, blank nor comments, each with its offset.
 fn outer_lines(file: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
-    let lines = file[range].split('\n').filter(|line| line.starts_with(|first| !" \t\r#".contains(first)));
+    let lines = file[range]
+        .split('\n')
+        .filter(|line| line.starts_with(|first| !" \t\r#".contains(first)));
     lines.map(|line| (line.as_ptr().addr() - file.as_ptr().addr(), line.trim_end()))
 }
 
@@ -116,7 +132,12 @@ fn yaml_items(source: &Arc<Source>, document: Range<usize>) -> Option<Vec<Part<'
         }
     }
     let list_kind = Some(Arc::from(kind));
-    let part = |range| Part { source, range, format: Format::YamlItem, list_kind: list_kind.clone() };
+    let part = |range| Part {
+        source,
+        range,
+        format: Format::YamlItem,
+        list_kind: list_kind.clone(),
+    };
     (kind.ends_with("List") && !ranges.is_empty()).then(|| ranges.into_iter().map(part).collect())
 }
 
@@ -138,18 +159,39 @@ pub(super) fn yaml_parts(source: &Arc<Source>, cuts_lists: bool) -> Vec<Part<'_>
     let parts_of = |range: Range<usize>| {
         let is_long = cuts_lists && range.len() >= CUT_BYTES_MIN;
         let items = is_long.then(|| yaml_items(source, range.clone())).flatten();
-        items.unwrap_or_else(|| vec![Part { source, range, format: Format::Yaml, list_kind: None }])
+        items.unwrap_or_else(|| {
+            vec![Part {
+                source,
+                range,
+                format: Format::Yaml,
+                list_kind: None,
+            }]
+        })
     };
-    yaml_documents(&source.text).into_iter().flat_map(parts_of).collect()
+    yaml_documents(&source.text)
+        .into_iter()
+        .flat_map(parts_of)
+        .collect()
 }
 
 fn json_problem(source: &Arc<Source>, error: &serde_json::Error) -> Problem {
-    let lines_before = source.text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let lines_before = source
+        .text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1));
     let offset = lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
     let message = error.to_string();
     let cause = message.split(" at line ").next().unwrap_or_default();
-    let hint = if error.is_eof() { ": the file seems to be cut off" } else { "" };
-    Problem::unparsed(source, offset as u32, format!("invalid JSON: {cause}{hint}"))
+    let hint = if error.is_eof() {
+        ": the file seems to be cut off"
+    } else {
+        ""
+    };
+    Problem::unparsed(
+        source,
+        offset as u32,
+        format!("invalid JSON: {cause}{hint}"),
+    )
 }
 
 pub(super) fn parts_of(source: &Arc<Source>) -> Result<Vec<Part<'_>>, Problem> {
@@ -161,6 +203,10 @@ pub(super) fn parts_of(source: &Arc<Source>) -> Result<Vec<Part<'_>>, Problem> {
         let parts = yaml_parts(source, false);
         let is_json = source.name.contains(".json") || error.is_eof();
         let is_yaml = || !error.is_eof() && parts.iter().all(|part| part.parse().is_ok());
-        if is_json && !error.is_data() && !is_yaml() { Err(json_problem(source, &error)) } else { Ok(parts) }
+        if is_json && !error.is_data() && !is_yaml() {
+            Err(json_problem(source, &error))
+        } else {
+            Ok(parts)
+        }
     })
 }

@@ -52,7 +52,11 @@ fn gather_objects(inputs: &Inputs, params: &Substitution) -> Objects {
     let mut objects = Objects::with_capacity(inputs.entries.len());
     for entry in &inputs.entries {
         match entry {
-            Entry::WithParams(_) => fresh.next().into_iter().flatten().for_each(|entry| objects.add(entry)),
+            Entry::WithParams(_) => fresh
+                .next()
+                .into_iter()
+                .flatten()
+                .for_each(|entry| objects.add(entry)),
             _ => objects.add(entry),
         }
     }
@@ -65,14 +69,19 @@ fn undeclared_params(spec: Node, params: &Params) -> Vec<Fault> {
     let mut faults = Vec::new();
     for (field, value) in spec.entries().filter(|(field, _)| *field != "params") {
         for (text, at) in value.texts() {
-            let left = placeholders(text).filter(|(name, _)| (field, *name) != ("timeline", "node"));
+            let left =
+                placeholders(text).filter(|(name, _)| (field, *name) != ("timeline", "node"));
             faults.extend(left.map(|(name, _)| {
                 let hint = match spelling::nearest(name, &declared) {
                     Some(right) => format!("did you mean $({right})?"),
                     None => format!("declare it under `params`, or pass --set {name}=VALUE"),
                 };
                 let message = format!("$({name}) is not a param: {hint}");
-                Fault { path: format!("spec.{field}"), message, at }
+                Fault {
+                    path: format!("spec.{field}"),
+                    message,
+                    at,
+                }
             }));
         }
     }
@@ -81,22 +90,42 @@ fn undeclared_params(spec: Node, params: &Params) -> Vec<Fault> {
 
 /// Reads a Scenario whose params are filled in. Misspelt fields in its pod templates are errors too.
 fn read_document(root: Node, params: &Params) -> Result<ScenarioDocument, Vec<Fault>> {
-    let mut faults = root.get("spec").map_or_else(Vec::new, |spec| undeclared_params(spec, params));
+    let mut faults = root
+        .get("spec")
+        .map_or_else(Vec::new, |spec| undeclared_params(spec, params));
     let mut reading = Reading::noting_strays();
     let read = reading.all_of(root, |reader| ScenarioDocument::deserialize(reader));
     for stray in reading.into_strays() {
         let is_new = faults.iter().all(|fault| fault.at != stray.at);
         let message = notes::misspelling(&stray).filter(|_| is_new);
-        faults.extend(message.map(|message| Fault { path: String::new(), message, at: stray.at }));
+        faults.extend(message.map(|message| Fault {
+            path: String::new(),
+            message,
+            at: stray.at,
+        }));
     }
     match read {
-        Ok(document) if document.api_version.as_deref().is_some_and(|version| version != "podsim/v1") => {
+        Ok(document)
+            if document
+                .api_version
+                .as_deref()
+                .is_some_and(|version| version != "podsim/v1") =>
+        {
             let message = "this podsim reads podsim/v1".into();
-            faults.push(Fault { path: "apiVersion".into(), message, at: root.locate("apiVersion") });
+            faults.push(Fault {
+                path: "apiVersion".into(),
+                message,
+                at: root.locate("apiVersion"),
+            });
         }
         Ok(document) if faults.is_empty() => return Ok(document),
         Ok(_) => {}
-        Err(misreads) => faults.extend(misreads.into_iter().filter(|one| !one.message.contains("$(")).map(Fault::from)),
+        Err(misreads) => faults.extend(
+            misreads
+                .into_iter()
+                .filter(|one| !one.message.contains("$("))
+                .map(Fault::from),
+        ),
     }
     faults.sort_by_key(|fault| fault.at);
     Err(faults)
@@ -104,9 +133,15 @@ fn read_document(root: Node, params: &Params) -> Result<ScenarioDocument, Vec<Fa
 
 /// The pool that `--nodes`, `--shape` and `--zones` describe.
 fn pool_of_flags(options: &Options, count: &serde_json::Value) -> Result<NodePool, String> {
-    let count = text_of(count).parse().map_err(|_| format!("the param `nodes` must be a number of nodes, not {count}"))?;
-    let amounts = |text| read_value::<ResourceList, serde_json::Error>(&pairs(text)?.into()).map_err(|why| why.to_string());
-    let mut allocatable = amounts(options.shape.as_deref().unwrap_or_default()).map_err(|why| format!("--shape: {why}"))?;
+    let count = text_of(count)
+        .parse()
+        .map_err(|_| format!("the param `nodes` must be a number of nodes, not {count}"))?;
+    let amounts = |text| {
+        read_value::<ResourceList, serde_json::Error>(&pairs(text)?.into())
+            .map_err(|why| why.to_string())
+    };
+    let mut allocatable = amounts(options.shape.as_deref().unwrap_or_default())
+        .map_err(|why| format!("--shape: {why}"))?;
     allocatable.fill_from(&amounts(SHAPE_DEFAULT)?);
     let zones = options.zones.unwrap_or(ZONES_DEFAULT);
     if zones > ZONES_MAX {
@@ -115,7 +150,10 @@ fn pool_of_flags(options: &Options, count: &serde_json::Value) -> Result<NodePoo
     Ok(NodePool {
         name: "node".into(),
         count: Some(CountOrPercent::Count(count)),
-        zones: ('a'..='z').take(zones as usize).map(|zone| Text::from(zone.to_string())).collect(),
+        zones: ('a'..='z')
+            .take(zones as usize)
+            .map(|zone| Text::from(zone.to_string()))
+            .collect(),
         allocatable,
         ..NodePool::default()
     })
@@ -135,7 +173,9 @@ impl Resolver<'_> {
     }
 
     fn complain_of(&mut self, written: &Unread, faults: &[Fault]) {
-        let problems = faults.iter().map(|fault| Problem::of_fault(&written.source, "Scenario", fault));
+        let problems = faults
+            .iter()
+            .map(|fault| Problem::of_fault(&written.source, "Scenario", fault));
         self.objects.problems.extend(problems);
     }
 
@@ -149,15 +189,25 @@ impl Resolver<'_> {
                 return false;
             }
         };
-        self.scenario.name = document.metadata.name.unwrap_or_else(|| self.inputs.name.clone());
+        self.scenario.name = document
+            .metadata
+            .name
+            .unwrap_or_else(|| self.inputs.name.clone());
         let mut spec = document.spec;
         spec.duration = self.inputs.options.duration.or(spec.duration);
         let mut checker = Checker::default();
         checker.within("spec", |checker| checks::spec(checker, &mut spec));
-        let mut commands = CommandReader::new(&self.params, &mut self.objects, &written.source.folder);
-        self.scenario.timeline = commands.timeline(&mut checker, &spec, &written.source, tree.root());
+        let mut commands =
+            CommandReader::new(&self.params, &mut self.objects, &written.source.folder);
+        self.scenario.timeline =
+            commands.timeline(&mut checker, &spec, &written.source, tree.root());
         spec.timeline = Vec::new();
-        self.inputs.tables.fill(&mut spec, &written.source.folder, &mut checker, &mut self.objects);
+        self.inputs.tables.fill(
+            &mut spec,
+            &written.source.folder,
+            &mut checker,
+            &mut self.objects,
+        );
         for fault in &mut checker.faults {
             fault.at = tree.root().locate(&fault.path);
         }
@@ -174,7 +224,12 @@ impl Resolver<'_> {
         spec.seed = options.seed.unwrap_or(spec.seed);
         spec.duration = options.duration.or(spec.duration);
         for text in &options.expect {
-            match self.params.in_text(text).parse().and_then(checks::known_metric) {
+            match self
+                .params
+                .in_text(text)
+                .parse()
+                .and_then(checks::known_metric)
+            {
                 Ok(expectation) => self.scenario.spec.expect.push(expectation),
                 Err(why) => self.complain(format!("--expect: {why}")),
             }
@@ -188,38 +243,76 @@ impl Resolver<'_> {
     fn add_pool_of_flags(&mut self) -> Result<(), String> {
         let options = &self.inputs.options;
         let is_shaped = options.shape.is_some() || options.zones.is_some();
-        let is_passed = options.set.contains_key(NODES_PARAM) || options.varied.iter().any(|name| name == NODES_PARAM);
-        if options.nodes.is_none() && !is_shaped && (!is_passed || self.params.is_used(NODES_PARAM)) {
+        let is_passed = options.set.contains_key(NODES_PARAM)
+            || options.varied.iter().any(|name| name == NODES_PARAM);
+        if options.nodes.is_none() && !is_shaped && (!is_passed || self.params.is_used(NODES_PARAM))
+        {
             return Ok(());
         }
-        let count = self.params.take(NODES_PARAM).ok_or("--shape and --zones describe the nodes of --nodes, which is missing")?;
+        let count = self
+            .params
+            .take(NODES_PARAM)
+            .ok_or("--shape and --zones describe the nodes of --nodes, which is missing")?;
         let mut pool = pool_of_flags(options, count)?;
-        if self.scenario.spec.node_pools.iter().any(|other| other.name == pool.name) {
+        if self
+            .scenario
+            .spec
+            .node_pools
+            .iter()
+            .any(|other| other.name == pool.name)
+        {
             return Err("--nodes adds a pool called `node`, and the Scenario has one already: use --set to change a param".into());
         }
         let mut checker = Checker::default();
         checks::pool(&mut checker, &mut pool);
         self.scenario.spec.node_pools.push(pool);
-        checker.faults.first().map_or(Ok(()), |fault| Err(format!("--nodes: {fault}")))
+        checker
+            .faults
+            .first()
+            .map_or(Ok(()), |fault| Err(format!("--nodes: {fault}")))
     }
 
     fn check_params_are_used(&mut self) {
-        let unused = self.params.values.keys().filter(|name| !self.params.is_used(name));
-        let used: Vec<&str> = self.params.values.keys().map(String::as_str).filter(|name| self.params.is_used(name)).collect();
+        let unused = self
+            .params
+            .values
+            .keys()
+            .filter(|name| !self.params.is_used(name));
+        let used: Vec<&str> = self
+            .params
+            .values
+            .keys()
+            .map(String::as_str)
+            .filter(|name| self.params.is_used(name))
+            .collect();
         for name in unused {
-            let hint = spelling::nearest(name, &used).map(|right| format!("did you mean `{right}`?"));
+            let hint =
+                spelling::nearest(name, &used).map(|right| format!("did you mean `{right}`?"));
             let hint = hint.unwrap_or_else(|| format!("write $({name}) where its value should go"));
             let message = format!("nothing uses the param `{name}`: {hint}");
-            let declared_in = self.inputs.scenario.as_ref().filter(|written| written.tree.root().find(&["spec", "params", name]).is_some());
+            let declared_in = self.inputs.scenario.as_ref().filter(|written| {
+                written
+                    .tree
+                    .root()
+                    .find(&["spec", "params", name])
+                    .is_some()
+            });
             self.objects.problems.push(match declared_in {
-                Some(written) => Problem::at(&written.source, written.tree.root().locate(&format!("spec.params.{name}")), message),
+                Some(written) => Problem::at(
+                    &written.source,
+                    written.tree.root().locate(&format!("spec.params.{name}")),
+                    message,
+                ),
                 None => Problem::new(message),
             });
         }
     }
 
     fn check_whole(&mut self) {
-        let totals = Totals { nodes: self.objects.node_count(), pods: self.objects.replica_count() };
+        let totals = Totals {
+            nodes: self.objects.node_count(),
+            pods: self.objects.replica_count(),
+        };
         if let Err(why) = totals.check_with(&self.scenario.spec) {
             self.complain(why);
         }
@@ -227,10 +320,18 @@ impl Resolver<'_> {
             Entry::Scenario(written) => Some(written),
             _ => None,
         });
-        let own = self.inputs.scenario.as_ref().map(|written| &written.source.text);
+        let own = self
+            .inputs
+            .scenario
+            .as_ref()
+            .map(|written| &written.source.text);
         if let Some(other) = scenarios.find(|other| Some(&other.source.text) != own) {
             let message = "the input may hold only one Scenario, and this one is in the `manifests` of another";
-            self.objects.problems.push(Problem::at(&other.source, other.tree.root().locate("kind"), message));
+            self.objects.problems.push(Problem::at(
+                &other.source,
+                other.tree.root().locate("kind"),
+                message,
+            ));
         }
         if self.objects.problems.is_empty() {
             self.check_params_are_used();
@@ -242,8 +343,14 @@ impl Resolver<'_> {
         let mut scenario = self.scenario;
         if self.inputs.skipped_files > 0 {
             let count = self.inputs.skipped_files;
-            let files = if count == 1 { "file that holds" } else { "files that hold" };
-            scenario.assumptions.push(format!("skipped {count} {files} no Kubernetes object"));
+            let files = if count == 1 {
+                "file that holds"
+            } else {
+                "files that hold"
+            };
+            scenario
+                .assumptions
+                .push(format!("skipped {count} {files} no Kubernetes object"));
         }
         scenario.not_modelled = notes::summarise(self.objects.notes.iter());
         scenario.params = self.params.values;
@@ -261,9 +368,21 @@ pub(super) fn resolve(inputs: &Inputs, overrides: &Params) -> Result<Scenario, I
     values.extend(overrides.clone());
     let params = Substitution::new(values);
     let objects = gather_objects(inputs, &params);
-    let scenario = Scenario { name: inputs.name.clone(), ..Scenario::default() };
-    let mut resolver = Resolver { inputs, params, objects, scenario };
-    if inputs.scenario.as_ref().is_none_or(|written| resolver.read_scenario(written)) {
+    let scenario = Scenario {
+        name: inputs.name.clone(),
+        ..Scenario::default()
+    };
+    let mut resolver = Resolver {
+        inputs,
+        params,
+        objects,
+        scenario,
+    };
+    if inputs
+        .scenario
+        .as_ref()
+        .is_none_or(|written| resolver.read_scenario(written))
+    {
         resolver.read_flags();
         resolver.check_whole();
     }

@@ -53,27 +53,58 @@ impl Request<'_> {
         checker: &mut Checker,
         objects: &mut Objects,
     ) -> Option<T> {
-        checker.require(self.path.is_file(), "file", format_args!("there is no file {}", self.path.display()));
+        checker.require(
+            self.path.is_file(),
+            "file",
+            format_args!("there is no file {}", self.path.display()),
+        );
         let mut memory = memory.lock().ok().filter(|_| self.path.is_file())?;
         let key = (self.path.clone(), self.columns.clone());
-        let loaded = memory.get(&key).cloned().map_or_else(|| self.read_with(read), Ok);
-        let (rows, topics) = loaded.map_err(|problems| objects.problems.extend(problems)).ok()?;
-        let note = |topic: &String| Note { topic: topic.clone(), subject: self.subject.clone() };
+        let loaded = memory
+            .get(&key)
+            .cloned()
+            .map_or_else(|| self.read_with(read), Ok);
+        let (rows, topics) = loaded
+            .map_err(|problems| objects.problems.extend(problems))
+            .ok()?;
+        let note = |topic: &String| Note {
+            topic: topic.clone(),
+            subject: self.subject.clone(),
+        };
         objects.notes.extend(topics.iter().map(note));
         memory.insert(key, (rows.clone(), topics));
         Some(rows)
     }
 
-    fn read_with<T>(&self, read: fn(&Table, &[Cell]) -> Result<Loaded<T>, Vec<Problem>>) -> Result<Loaded<T>, Vec<Problem>> {
+    fn read_with<T>(
+        &self,
+        read: fn(&Table, &[Cell]) -> Result<Loaded<T>, Vec<Problem>>,
+    ) -> Result<Loaded<T>, Vec<Problem>> {
         let source = Source::read(&self.path, false).map_err(|problem| vec![problem])?;
-        let mapped = self.columns.iter().map(|(_, column)| column.column.as_str());
-        let table = Table::open(&source, &mapped.chain(self.usual.iter().copied()).collect::<Vec<_>>());
+        let mapped = self
+            .columns
+            .iter()
+            .map(|(_, column)| column.column.as_str());
+        let table = Table::open(
+            &source,
+            &mapped.chain(self.usual.iter().copied()).collect::<Vec<_>>(),
+        );
         let cells = self.cells(&table).map_err(|problem| vec![problem])?;
         let (rows, mut topics) = read(&table, &cells)?;
-        let is_unread = |(position, name): &(usize, &str)| !name.is_empty() && cells.iter().all(|cell| cell.position != *position);
-        let unread: Vec<&str> = table.column_names().enumerate().filter(is_unread).map(|(_, name)| name).collect();
+        let is_unread = |(position, name): &(usize, &str)| {
+            !name.is_empty() && cells.iter().all(|cell| cell.position != *position)
+        };
+        let unread: Vec<&str> = table
+            .column_names()
+            .enumerate()
+            .filter(is_unread)
+            .map(|(_, name)| name)
+            .collect();
         if !unread.is_empty() {
-            topics.push(format!("CSV columns that `columns` does not map: {}", unread.join(", ")));
+            topics.push(format!(
+                "CSV columns that `columns` does not map: {}",
+                unread.join(", ")
+            ));
         }
         Ok((rows, topics))
     }
@@ -85,10 +116,19 @@ impl Request<'_> {
             let cell = Cell::new(field, column, table.require(&column.column)?);
             cells.push(cell.map_err(|why| table.header_problem(why))?);
         }
-        let is_mapped = |field: &str| self.columns.contains(field) || (field == "lifetime" && self.columns.contains("end"));
+        let is_mapped = |field: &str| {
+            self.columns.contains(field) || (field == "lifetime" && self.columns.contains("end"))
+        };
         for field in self.usual.iter().filter(|field| !is_mapped(field)) {
-            let column = Column { column: (*field).to_owned(), unit: None };
-            cells.extend(table.find(field)?.and_then(|position| Cell::new(field, &column, position).ok()));
+            let column = Column {
+                column: (*field).to_owned(),
+                unit: None,
+            };
+            cells.extend(
+                table
+                    .find(field)?
+                    .and_then(|position| Cell::new(field, &column, position).ok()),
+            );
         }
         cells.sort_by(|left, right| left.field.cmp(&right.field));
         Ok(cells)
@@ -97,30 +137,70 @@ impl Request<'_> {
 
 impl Cache {
     /// Gives each trace, and each pool that has a file, its rows.
-    pub fn fill(&self, spec: &mut ScenarioSpec, folder: &Path, checker: &mut Checker, objects: &mut Objects) {
+    pub fn fill(
+        &self,
+        spec: &mut ScenarioSpec,
+        folder: &Path,
+        checker: &mut Checker,
+        objects: &mut Objects,
+    ) {
         checker.each("spec.traces", &mut spec.traces, |checker, trace| {
-            let request = Request { path: folder.join(&trace.file), columns: &trace.columns, usual: &TRACE_COLUMNS, subject: format!("trace {}", trace.name) };
-            trace.rows = request.load(&self.traces, read_trace, checker, objects).unwrap_or_default();
+            let request = Request {
+                path: folder.join(&trace.file),
+                columns: &trace.columns,
+                usual: &TRACE_COLUMNS,
+                subject: format!("trace {}", trace.name),
+            };
+            trace.rows = request
+                .load(&self.traces, read_trace, checker, objects)
+                .unwrap_or_default();
         });
         checker.each("spec.nodePools", &mut spec.node_pools, |checker, pool| {
             let Some(file) = &pool.file else { return };
-            let request = Request { path: folder.join(file), columns: &pool.columns, usual: &NODE_COLUMNS, subject: format!("pool {}", pool.name) };
-            pool.rows = request.load(&self.nodes, read_nodes, checker, objects).unwrap_or_default();
+            let request = Request {
+                path: folder.join(file),
+                columns: &pool.columns,
+                usual: &NODE_COLUMNS,
+                subject: format!("pool {}", pool.name),
+            };
+            pool.rows = request
+                .load(&self.nodes, read_nodes, checker, objects)
+                .unwrap_or_default();
         });
     }
 }
 
 /// The cells whose fields are neither `special` nor under one of `prefixes`, which must be resources.
-fn resource_cells<'a>(table: &Table, cells: &'a [Cell], special: &[&str], prefixes: &[&str]) -> Result<Vec<&'a Cell>, Vec<Problem>> {
+fn resource_cells<'a>(
+    table: &Table,
+    cells: &'a [Cell],
+    special: &[&str],
+    prefixes: &[&str],
+) -> Result<Vec<&'a Cell>, Vec<Problem>> {
     let mut resources = Vec::new();
     for cell in cells.iter().filter(|cell| !special.contains(&&*cell.field)) {
-        let checked = match prefixes.iter().find_map(|prefix| cell.field.strip_prefix(prefix)) {
+        let checked = match prefixes
+            .iter()
+            .find_map(|prefix| cell.field.strip_prefix(prefix))
+        {
             Some(key) => check_label_key(key),
             None if &*cell.field == keys::PODS => Ok(resources.push(cell)),
             None => check_resource_name(&cell.field).map(|()| resources.push(cell)),
         };
-        let others = || special.iter().chain(prefixes).copied().collect::<Vec<_>>().join(", ");
-        checked.map_err(|why| vec![table.header_problem(format!("under `columns`, {why} (other fields: {})", others()))])?;
+        let others = || {
+            special
+                .iter()
+                .chain(prefixes)
+                .copied()
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        checked.map_err(|why| {
+            vec![table.header_problem(format!(
+                "under `columns`, {why} (other fields: {})",
+                others()
+            ))]
+        })?;
     }
     Ok(resources)
 }
@@ -135,10 +215,18 @@ fn labels_under(prefix: &str, cells: &[Cell], row: &StringRecord) -> Result<Map<
     Ok(labels)
 }
 
-fn unique_name(cell: &Cell, row: &StringRecord, earlier: &mut FxHashSet<Text>) -> Result<Text, String> {
+fn unique_name(
+    cell: &Cell,
+    row: &StringRecord,
+    earlier: &mut FxHashSet<Text>,
+) -> Result<Text, String> {
     let name = Text::from(cell.text(row).unwrap_or_default());
     check_name(&name)?;
-    if earlier.insert(name.clone()) { Ok(name) } else { Err(format!("an earlier row is called `{name}` too")) }
+    if earlier.insert(name.clone()) {
+        Ok(name)
+    } else {
+        Err(format!("an earlier row is called `{name}` too"))
+    }
 }
 
 fn read_nodes(table: &Table, cells: &[Cell]) -> Result<Loaded<Arc<[NodeRow]>>, Vec<Problem>> {
@@ -154,9 +242,17 @@ fn read_nodes(table: &Table, cells: &[Cell]) -> Result<Loaded<Arc<[NodeRow]>>, V
             labels.insert(keys::ZONE, cell.label_value(zone)?);
         }
         let given = resources.iter().filter(|cell| cell.text(row).is_some());
-        let allocatable = given.map(|cell| Ok((cell.field.clone(), cell.quantity(row)?))).collect::<Result<_, String>>()?;
-        let name = cell("name").map(|cell| unique_name(cell, row, &mut names)).transpose()?;
-        nodes.push(NodeRow { name, allocatable, labels });
+        let allocatable = given
+            .map(|cell| Ok((cell.field.clone(), cell.quantity(row)?)))
+            .collect::<Result<_, String>>()?;
+        let name = cell("name")
+            .map(|cell| unique_name(cell, row, &mut names))
+            .transpose()?;
+        nodes.push(NodeRow {
+            name,
+            allocatable,
+            labels,
+        });
         Ok(())
     })?;
     Ok((nodes.into(), Vec::new()))
@@ -176,13 +272,23 @@ impl Clock<'_> {
         let arrival = self.arrival.moment(row)?.ok_or("this row has no arrival")?;
         let end = self.end.map(|cell| cell.moment(row)).transpose()?.flatten();
         let has_dates = *self.has_dates.get_or_insert(arrival.is_date);
-        if [Some(arrival), end].into_iter().flatten().any(|moment: Moment| moment.is_date != has_dates) {
+        if [Some(arrival), end]
+            .into_iter()
+            .flatten()
+            .any(|moment: Moment| moment.is_date != has_dates)
+        {
             return Err("dates are mixed with seconds or durations: use one or the other".into());
         }
         let lifetime = match end {
-            Some(end) if end.time < arrival.time => return Err("this row ends before it arrives".into()),
+            Some(end) if end.time < arrival.time => {
+                return Err("this row ends before it arrives".into());
+            }
             Some(end) => Some(end.time - arrival.time),
-            None => self.lifetime.map(|cell| cell.span(row)).transpose()?.flatten(),
+            None => self
+                .lifetime
+                .map(|cell| cell.span(row))
+                .transpose()?
+                .flatten(),
         };
         Ok((arrival.time, lifetime))
     }
@@ -191,32 +297,61 @@ impl Clock<'_> {
 fn read_trace(table: &Table, cells: &[Cell]) -> Result<Loaded<Arc<TraceRows>>, Vec<Problem>> {
     let special = ["arrival", "lifetime", "end", "name", "priorityClassName"];
     let resources = resource_cells(table, cells, &special, &["labels.", "nodeSelector."])?;
-    let [arrival, lifetime, end, name, priority] = special.map(|field| cells.iter().find(|cell| &*cell.field == field));
-    let arrival = arrival.ok_or_else(|| table.require("arrival").err().into_iter().collect::<Vec<_>>())?;
-    let mut clock = Clock { arrival, lifetime, end, has_dates: None };
+    let [arrival, lifetime, end, name, priority] =
+        special.map(|field| cells.iter().find(|cell| &*cell.field == field));
+    let arrival = arrival.ok_or_else(|| {
+        table
+            .require("arrival")
+            .err()
+            .into_iter()
+            .collect::<Vec<_>>()
+    })?;
+    let mut clock = Clock {
+        arrival,
+        lifetime,
+        end,
+        has_dates: None,
+    };
     let mut trace = TraceRows::default();
-    let (mut traits, mut names) = (IndexSet::<RowTraits, FxBuildHasher>::default(), FxHashSet::default());
+    let (mut traits, mut names) = (
+        IndexSet::<RowTraits, FxBuildHasher>::default(),
+        FxHashSet::default(),
+    );
     table.each_row(|row| {
         let (arrival, lifetime) = clock.read(row)?;
         for cell in &resources {
             trace.amounts.push(cell.quantity(row)?);
         }
-        trace.names.extend(name.map(|cell| unique_name(cell, row, &mut names)).transpose()?);
+        trace.names.extend(
+            name.map(|cell| unique_name(cell, row, &mut names))
+                .transpose()?,
+        );
         let (own, _) = traits.insert_full(RowTraits {
             labels: labels_under("labels.", cells, row)?,
             node_selector: labels_under("nodeSelector.", cells, row)?,
             priority_class_name: priority.and_then(|cell| cell.text(row)).map(Text::from),
         });
         let (index, traits) = (trace.rows.len() as u32, own as u32);
-        trace.rows.push(TraceRow { arrival, lifetime, index, traits });
+        trace.rows.push(TraceRow {
+            arrival,
+            lifetime,
+            index,
+            traits,
+        });
         Ok(())
     })?;
     trace.resources = resources.iter().map(|cell| cell.field.clone()).collect();
     trace.traits = traits.into_iter().collect();
     trace.rows.sort_by_key(|row| row.arrival);
-    let first = trace.rows.first().map_or(Span::ZERO, |row| row.arrival.since_start());
+    let first = trace
+        .rows
+        .first()
+        .map_or(Span::ZERO, |row| row.arrival.since_start());
     if clock.has_dates == Some(true) || first >= UNIX_TIME_MIN {
-        trace.rows.iter_mut().for_each(|row| row.arrival = row.arrival - first);
+        trace
+            .rows
+            .iter_mut()
+            .for_each(|row| row.arrival = row.arrival - first);
     }
     let topics = fractions_of_devices(&trace);
     Ok((Arc::new(trace), topics))
@@ -224,7 +359,20 @@ fn read_trace(table: &Table, cells: &[Cell]) -> Result<Loaded<Arc<TraceRows>>, V
 
 fn fractions_of_devices(trace: &TraceRows) -> Vec<String> {
     let width = trace.resources.len();
-    let has_fraction = |column: usize| trace.amounts.iter().skip(column).step_by(width).any(|amount| amount.millis() % 1000 != 0);
-    let shared = trace.resources.iter().enumerate().filter(|(column, name)| name.contains('/') && has_fraction(*column));
-    shared.map(|(_, name)| format!("shared devices: a fraction of {name} takes a whole one")).collect()
+    let has_fraction = |column: usize| {
+        trace
+            .amounts
+            .iter()
+            .skip(column)
+            .step_by(width)
+            .any(|amount| amount.millis() % 1000 != 0)
+    };
+    let shared = trace
+        .resources
+        .iter()
+        .enumerate()
+        .filter(|(column, name)| name.contains('/') && has_fraction(*column));
+    shared
+        .map(|(_, name)| format!("shared devices: a fraction of {name} takes a whole one"))
+        .collect()
 }

@@ -48,7 +48,11 @@ fn read_all(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(expected as usize)?;
     reader.take(FILE_BYTES_MAX + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > FILE_BYTES_MAX { Err(too_large()) } else { Ok(bytes) }
+    if bytes.len() as u64 > FILE_BYTES_MAX {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }
 
 fn unzip(archive: &[u8]) -> io::Result<Vec<u8>> {
@@ -67,7 +71,11 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
         let file = File::open(path)?;
         read_all(&file, file.metadata()?.len())?
     };
-    if bytes.starts_with(&GZIP_MAGIC) { unzip(&bytes) } else { Ok(bytes) }
+    if bytes.starts_with(&GZIP_MAGIC) {
+        unzip(&bytes)
+    } else {
+        Ok(bytes)
+    }
 }
 
 impl Source {
@@ -82,36 +90,62 @@ impl Source {
 
     pub fn read(path: &Path, is_incidental: bool) -> Result<Arc<Source>, Problem> {
         let is_piped = path == Path::new(STANDARD_INPUT);
-        let name = if is_piped { "stdin".into() } else { path.display().to_string() };
-        let bytes = read_bytes(path).map_err(|why| Problem::new(format!("cannot read {name}: {why}")))?;
+        let name = if is_piped {
+            "stdin".into()
+        } else {
+            path.display().to_string()
+        };
+        let bytes =
+            read_bytes(path).map_err(|why| Problem::new(format!("cannot read {name}: {why}")))?;
         let (decoded, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         let text = match decoded {
             // A dump can be gigabytes, so text that needed no change is not copied.
-            Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
+            Cow::Borrowed(text) if text.len() == bytes.len() => {
+                String::from_utf8(bytes).unwrap_or_default()
+            }
             changed => changed.into_owned(),
         };
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        let source = Arc::new(Source { name, folder, text, is_incidental });
+        let source = Arc::new(Source {
+            name,
+            folder,
+            text,
+            is_incidental,
+        });
         let start = &source.text[..source.text.floor_char_boundary(64)];
         if is_malformed || start.contains('\0') {
-            let offset = source.text.find([char::REPLACEMENT_CHARACTER, '\0']).unwrap_or(0);
-            return Err(Problem::unparsed(&source, offset as u32, "this is not UTF-8 text: save the file with the encoding UTF-8"));
+            let offset = source
+                .text
+                .find([char::REPLACEMENT_CHARACTER, '\0'])
+                .unwrap_or(0);
+            return Err(Problem::unparsed(
+                &source,
+                offset as u32,
+                "this is not UTF-8 text: save the file with the encoding UTF-8",
+            ));
         }
         Ok(source)
     }
 
     /// The number and text of the line that holds `offset`, and the offset within that.
     pub fn line_at(&self, offset: usize) -> (usize, &str, usize) {
-        let offset = self.text.floor_char_boundary(offset.min(self.text.trim_end().len()));
+        let offset = self
+            .text
+            .floor_char_boundary(offset.min(self.text.trim_end().len()));
         let before = &self.text[..offset];
         let start = before.rfind(['\n', '\r']).map_or(0, |newline| newline + 1);
-        let line = self.text[start..].split(['\n', '\r']).next().unwrap_or_default();
+        let line = self.text[start..]
+            .split(['\n', '\r'])
+            .next()
+            .unwrap_or_default();
         let count = |ending: u8| before.bytes().filter(|byte| *byte == ending).count();
         (count(b'\n').max(count(b'\r')) + 1, line, offset - start)
     }
 
     pub fn is_template(&self) -> bool {
-        ["{{ .", "{{- ", "{{.", "{{ include"].iter().any(|mark| self.text.contains(mark))
+        ["{{ .", "{{- ", "{{.", "{{ include"]
+            .iter()
+            .any(|mark| self.text.contains(mark))
     }
 }
 
@@ -125,7 +159,9 @@ fn has_known_extension(path: &Path) -> bool {
 fn search(folder: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
     if folder.join("Chart.yaml").is_file() && folder.join("templates").is_dir() {
         let chart = folder.display();
-        return Err(io::Error::other(format!("{chart} is an unrendered Helm chart: pipe in `helm template {chart} | podsim run -`")));
+        return Err(io::Error::other(format!(
+            "{chart} is an unrendered Helm chart: pipe in `helm template {chart} | podsim run -`"
+        )));
     }
     let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
     entries.retain(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
@@ -150,14 +186,17 @@ pub(super) fn read_paths(paths: &[PathBuf]) -> Result<Vec<Arc<Source>>, InputErr
             continue;
         }
         let mut found = Vec::new();
-        let problem = |why: &dyn fmt::Display| Problem::new(format!("cannot read {}: {why}", path.display()));
+        let problem =
+            |why: &dyn fmt::Display| Problem::new(format!("cannot read {}: {why}", path.display()));
         search(path, &mut found).map_err(|why| problem(&why))?;
         if found.is_empty() {
             return Err(problem(&"the folder has no .yaml, .yml or .json file").into());
         }
         files.extend(found.into_iter().map(|path| (path, true)));
     }
-    let read = files.par_iter().map(|(path, is_incidental)| Source::read(path, *is_incidental));
+    let read = files
+        .par_iter()
+        .map(|(path, is_incidental)| Source::read(path, *is_incidental));
     let (sources, problems): (Vec<_>, Vec<_>) = read.partition_map(|result| match result {
         Ok(source) => rayon::iter::Either::Left(source),
         Err(problem) => rayon::iter::Either::Right(problem),

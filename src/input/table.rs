@@ -16,13 +16,19 @@ const PROBLEMS_MAX: usize = 20;
 
 /// The form in which headers are compared: `Creation Time` is `creation_time`.
 fn plain(name: &str) -> String {
-    let kept = name.chars().filter(|character| !character.is_whitespace() && !"_-#".contains(*character));
+    let kept = name
+        .chars()
+        .filter(|character| !character.is_whitespace() && !"_-#".contains(*character));
     kept.flat_map(char::to_lowercase).collect()
 }
 
 fn records(source: &Source, separator: u8) -> csv::Reader<&[u8]> {
     let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).trim(Trim::None).delimiter(separator);
+    builder
+        .has_headers(false)
+        .flexible(true)
+        .trim(Trim::None)
+        .delimiter(separator);
     builder.from_reader(source.text.as_bytes())
 }
 
@@ -39,13 +45,34 @@ impl<'a> Table<'a> {
     pub fn open(source: &'a Arc<Source>, wanted: &[&str]) -> Table<'a> {
         let wanted: Vec<String> = wanted.iter().map(|name| plain(name)).collect();
         let mut best = (0, 0);
-        let mut table = Table { source, separator: b',', header: StringRecord::new(), heading_length: 0 };
+        let mut table = Table {
+            source,
+            separator: b',',
+            header: StringRecord::new(),
+            heading_length: 0,
+        };
         for separator in SEPARATORS {
-            for (index, header) in records(source, separator).into_records().flatten().take(TITLE_ROWS_MAX).enumerate() {
-                let named = wanted.iter().filter(|name| header.iter().any(|cell| plain(cell) == **name)).count();
+            for (index, header) in records(source, separator)
+                .into_records()
+                .flatten()
+                .take(TITLE_ROWS_MAX)
+                .enumerate()
+            {
+                let named = wanted
+                    .iter()
+                    .filter(|name| header.iter().any(|cell| plain(cell) == **name))
+                    .count();
                 let score = (named, if named == 0 { header.len() } else { 0 });
                 if score > best {
-                    (best, table) = (score, Table { source, separator, header, heading_length: index + 1 });
+                    (best, table) = (
+                        score,
+                        Table {
+                            source,
+                            separator,
+                            header,
+                            heading_length: index + 1,
+                        },
+                    );
                 }
             }
         }
@@ -68,9 +95,15 @@ impl<'a> Table<'a> {
 
     /// The position of a column, if there is one of that name.
     pub fn find(&self, name: &str) -> Result<Option<usize>, Problem> {
-        let mut found = self.header.iter().enumerate().filter(|(_, cell)| plain(cell) == plain(name));
+        let mut found = self
+            .header
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| plain(cell) == plain(name));
         match (found.next(), found.next()) {
-            (Some(_), Some(_)) => Err(self.header_problem(format!("two columns are called `{name}`"))),
+            (Some(_), Some(_)) => {
+                Err(self.header_problem(format!("two columns are called `{name}`")))
+            }
             (first, _) => Ok(first.map(|(position, _)| position)),
         }
     }
@@ -78,28 +111,55 @@ impl<'a> Table<'a> {
     pub fn require(&self, name: &str) -> Result<usize, Problem> {
         self.find(name)?.ok_or_else(|| {
             let advice = spelling::advice(name, &self.column_names().collect::<Vec<_>>());
-            self.header_problem(format!("there is no column `{name}`; say which to read under `columns`: {advice}"))
+            self.header_problem(format!(
+                "there is no column `{name}`; say which to read under `columns`: {advice}"
+            ))
         })
     }
 
     /// Calls `read` with each row, and gathers what it refuses.
-    pub fn each_row(&self, mut read: impl FnMut(&StringRecord) -> Result<(), String>) -> Result<(), Vec<Problem>> {
-        let filled = |record: &StringRecord| record.len() - record.iter().rev().take_while(|cell| cell.trim().is_empty()).count();
+    pub fn each_row(
+        &self,
+        mut read: impl FnMut(&StringRecord) -> Result<(), String>,
+    ) -> Result<(), Vec<Problem>> {
+        let filled = |record: &StringRecord| {
+            record.len()
+                - record
+                    .iter()
+                    .rev()
+                    .take_while(|cell| cell.trim().is_empty())
+                    .count()
+        };
         let width = filled(&self.header);
         let (mut reader, mut row) = (records(self.source, self.separator), StringRecord::new());
         let (mut problems, mut count) = (Vec::new(), 0);
         while problems.len() < PROBLEMS_MAX && reader.read_record(&mut row).unwrap_or(false) {
             count += 1;
-            if count <= self.heading_length || filled(&row) == 0 || row == self.header || row[0].starts_with('#') {
+            if count <= self.heading_length
+                || filled(&row) == 0
+                || row == self.header
+                || row[0].starts_with('#')
+            {
                 continue;
             }
             let outcome = if row.len() < width || filled(&row) > self.header.len() {
-                Err(format!("this row has {} fields, and the header {width}", row.len()))
+                Err(format!(
+                    "this row has {} fields, and the header {width}",
+                    row.len()
+                ))
             } else {
                 read(&row)
             };
-            problems.extend(outcome.err().map(|why| Problem::at(self.source, self.offset_of(&row), why)));
+            problems.extend(
+                outcome
+                    .err()
+                    .map(|why| Problem::at(self.source, self.offset_of(&row), why)),
+            );
         }
-        if problems.is_empty() { Ok(()) } else { Err(problems) }
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(problems)
+        }
     }
 }

@@ -168,7 +168,9 @@ pub fn patch(words: &Words) -> Result<Verb, String> {
     let text: String = words.required("patch")?;
     let trees = Tree::from_yaml(&text, 0..text.len())
         .map_err(|error| format!("the patch is neither JSON nor YAML: {}", error.message))?;
-    let changes = trees.first().map_or(Value::Null, |tree| tree.root().to_value());
+    let changes = trees
+        .first()
+        .map_or(Value::Null, |tree| tree.root().to_value());
     let patch = match (words.text("type").unwrap_or("strategic"), changes) {
         ("json", list) => Patch::Json(
             serde_json::from_value(list).map_err(|why| format!("not a JSON patch: {why}"))?,

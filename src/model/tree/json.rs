@@ -157,7 +157,9 @@ impl Tree<'static> {
     pub fn push_value(&mut self, value: &Value, at: u32) {
         let start = self.tokens.len();
         self.push_copy(Tree::from_value(value).root(), &mut |_, _| false);
-        self.tokens[start..].iter_mut().for_each(|token| token.at = at);
+        self.tokens[start..]
+            .iter_mut()
+            .for_each(|token| token.at = at);
     }
 }
 
