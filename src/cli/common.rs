@@ -28,7 +28,7 @@ pub struct Common {
 
     /// The only source of chance [default: the Scenario's, or 1]
     #[arg(long, value_name = "N", help_heading = "Scenario")]
-    seed: Option<u64>,
+    pub seed: Option<u64>,
     /// Give the param $(NAME) a value
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = "Scenario")]
     pub set: Vec<(String, Value)>,

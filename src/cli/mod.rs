@@ -3,6 +3,7 @@
 mod common;
 mod completions;
 mod paths;
+mod run;
 mod schema;
 
 use std::io::{self, Write};
@@ -39,6 +40,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Action {
+    Run(run::Arguments),
     Schema(schema::Arguments),
     Completions(completions::Arguments),
 }
@@ -46,6 +48,7 @@ enum Action {
 impl Action {
     fn run(self) -> CliResult {
         match self {
+            Action::Run(arguments) => run::run(arguments),
             Action::Schema(arguments) => schema::run(arguments),
             Action::Completions(arguments) => completions::run(arguments),
         }

@@ -215,6 +215,19 @@ impl Inputs {
         })
     }
 
+    /// The CSV files that a Scenario made from this input has read.
+    pub fn table_paths(&self, scenario: &Scenario) -> Vec<PathBuf> {
+        let Some(Unread { source, .. }) = &self.scenario else {
+            return Vec::new();
+        };
+        let traces = scenario.spec.traces.iter().map(|trace| &trace.file);
+        let pools = scenario.spec.node_pools.iter().flat_map(|pool| &pool.file);
+        traces
+            .chain(pools)
+            .map(|file| source.folder.join(file))
+            .collect()
+    }
+
     /// The checked Scenario, with `overrides` laid over the params.
     pub fn scenario(&self, overrides: &Params) -> Result<Scenario, InputError> {
         resolve::resolve(self, overrides)

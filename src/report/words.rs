@@ -148,8 +148,18 @@ pub fn file_name(text: &str) -> String {
 
 /// Quoted, if a shell needs that.
 pub fn shell_word(word: &str) -> String {
-    let word = printable(word);
-    shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into)
+    // shlex quotes any `=`, which a shell only reads in a command's first word.
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "=-_./:,%".contains(letter);
+    match shlex::try_quote(word) {
+        Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
+        _ => word.to_owned(),
+    }
+}
+
+/// As they are typed in a shell.
+pub fn shell_words(words: &[String]) -> String {
+    let quoted: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
+    quoted.join(" ")
 }
 
 /// Text on one line, without the control characters that a terminal obeys and XML forbids.
