@@ -80,7 +80,7 @@ fn pin_of(pod: &Pod) -> Option<&Text> {
 }
 
 /// Whether a pod has any use once its node is gone.
-fn can_start_over(pod: &Pod) -> bool {
+pub fn can_start_over(pod: &Pod) -> bool {
     let is_daemon = pod
         .metadata
         .controller()
@@ -159,7 +159,7 @@ fn add_pods(cluster: &mut Cluster, pods: &[Arc<Pod>], dropped: &Dropped) {
     }
 }
 
-fn started_over(pod: &Pod) -> Pod {
+pub fn started_over(pod: &Pod) -> Pod {
     let mut pod = pod.clone();
     (pod.spec.node_name, pod.metadata.creation_timestamp) = (None, None);
     pod.status = Default::default();

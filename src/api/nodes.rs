@@ -6,7 +6,7 @@ use crate::model::node::Node;
 use crate::model::{Labels, Object, Text, keys};
 
 /// The first of these that a node has names its pool.
-const POOL_LABELS: [&str; 8] = [
+pub const POOL_LABELS: [&str; 8] = [
     keys::POOL,
     "eks.amazonaws.com/nodegroup",
     "alpha.eksctl.io/nodegroup-name",

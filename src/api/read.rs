@@ -14,7 +14,7 @@ use crate::model::{Kind, Meta, Object, Text};
 use crate::time::{Span, Time, stable_hash};
 
 /// How the API names a kind in errors: `deployments.apps`.
-pub(super) fn resource_name(kind: Kind) -> String {
+pub fn resource_name(kind: Kind) -> String {
     let names = kind.names();
     match names.api_version.split_once('/') {
         Some((group, _)) => format!("{}.{group}", names.plural),

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use super::recorder::{Recorder, node_endings, pending_groups};
-use super::slots::{Autoscalers, Controllers, Scheduler, Timeline, populate};
+use super::slots::{Autoscalers, Controllers, Scheduler};
 use crate::cluster::{Cluster, PodId};
 use crate::model::Text;
 use crate::model::command::Command;
 use crate::model::scenario::Scenario;
 use crate::outcome::{Ending, Outcome, Summary};
+use crate::pools::Pools;
 use crate::time::{Activity, Time};
+use crate::timeline::Timeline;
 
 /// Each message costs a pass over all nodes, and no report shows more than this.
 const EXPLAINED_GROUPS_MAX: usize = 1000;
@@ -27,6 +29,7 @@ pub struct Simulation {
     pub(super) scenario: Arc<Scenario>,
     pub(super) seed: u64,
     pub(super) cluster: Cluster,
+    pub(super) pools: Pools,
     pub(super) controllers: Controllers,
     pub(super) timeline: Timeline,
     pub(super) scheduler: Scheduler,
@@ -45,11 +48,11 @@ impl Simulation {
     /// The cluster just before time 0. Fails if the API server would refuse one of its objects.
     pub fn new(scenario: Arc<Scenario>, options: &RunOptions) -> Result<Simulation, String> {
         let mut cluster = Cluster::new(scenario.epoch, options.history);
-        populate(&mut cluster, &scenario)?;
+        let pools = Pools::populate(&mut cluster, &scenario)?;
         let mut simulation = Simulation {
             seed: scenario.spec.seed,
             controllers: Controllers::new(&scenario),
-            timeline: Timeline::new(&scenario),
+            timeline: Timeline::new(&scenario, &mut cluster),
             scheduler: Scheduler::new(&scenario, &mut cluster)?,
             autoscalers: Autoscalers::new(&scenario),
             recorder: Recorder::new(options.history),
@@ -58,6 +61,7 @@ impl Simulation {
             last_change: Time::ZERO,
             endless: None,
             cluster,
+            pools,
             scenario,
         };
         simulation.reseed(simulation.seed);
@@ -67,6 +71,7 @@ impl Simulation {
     /// Starts every source of chance afresh. Before time 0, this gives the run of that seed.
     pub fn reseed(&mut self, seed: u64) {
         self.seed = seed;
+        self.pools.reseed(seed);
         self.controllers.reseed(seed);
         self.timeline.reseed(seed);
         self.scheduler.reseed(seed);
@@ -152,7 +157,7 @@ impl Simulation {
                 pending,
                 active_pods: self.cluster.pod_counts().active.into(),
                 ready_pods: self.cluster.pod_counts().ready.into(),
-                rests_on_chance: self.scheduler.has_drawn_lots(),
+                rests_on_chance: self.scheduler.has_drawn_lots() || self.timeline.has_drawn_lots(),
             },
             history: self.recorder.history(&self.cluster),
         }

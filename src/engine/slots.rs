@@ -28,33 +28,11 @@ macro_rules! slot {
     };
 }
 
-// api and timeline: pools, then `api::load`, then the release.
-pub fn populate(_: &mut Cluster, _: &Scenario) -> Result<(), String> {
-    Ok(())
-}
-
 // controllers
 slot!(Controllers);
 impl Controllers {
     pub fn endless(&self, _: &Cluster) -> Option<String> {
         None
-    }
-}
-
-// timeline
-slot!(Timeline);
-impl Timeline {
-    pub fn on_settled(&mut self, _: &mut Cluster) -> bool {
-        false
-    }
-    /// Whether it changed anything.
-    pub fn on_stuck(&mut self, _: &mut Cluster) -> bool {
-        false
-    }
-    pub fn push_command(&mut self, _: Command) {}
-    /// When a command last started or ended.
-    pub fn last_change(&self) -> Time {
-        Time::ZERO
     }
 }
 

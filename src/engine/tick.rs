@@ -33,6 +33,7 @@ impl Simulation {
     pub(super) fn activity(&self) -> Activity {
         let busiest = self.controllers.activity().max(self.timeline.activity());
         busiest
+            .max(self.pools.activity())
             .max(self.scheduler.activity())
             .max(self.autoscalers.activity())
     }
@@ -64,7 +65,7 @@ impl Simulation {
     fn next_wake(&self) -> Option<Time> {
         let first = earliest(self.controllers.next_wake(), self.timeline.next_wake());
         earliest(
-            first,
+            earliest(first, self.pools.next_wake()),
             earliest(self.scheduler.next_wake(), self.autoscalers.next_wake()),
         )
     }
@@ -93,11 +94,12 @@ impl Simulation {
     fn round(&mut self) -> bool {
         crate::api::tend_claims(&mut self.cluster);
         self.deliver();
+        self.pools.act(&mut self.cluster);
         self.controllers.act(&mut self.cluster);
         if self.has_news() {
             return true;
         }
-        self.timeline.act(&mut self.cluster);
+        self.timeline.act(&mut self.cluster, &mut self.pools);
         if self.has_news() {
             return true;
         }
@@ -110,8 +112,10 @@ impl Simulation {
             return true;
         }
         let activity = self.activity();
-        (activity < Activity::Unsettled && self.timeline.on_settled(&mut self.cluster))
-            || (activity == Activity::Idle && self.timeline.on_stuck(&mut self.cluster))
+        (activity < Activity::Unsettled
+            && self.timeline.on_settled(&mut self.cluster, &mut self.pools))
+            || (activity == Activity::Idle
+                && self.timeline.on_stuck(&mut self.cluster, &mut self.pools))
     }
 
     fn has_news(&self) -> bool {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::pod::PodSpec;
 use super::revision::revision_of;
 use super::tree::{JsonText, READ_TWICE, Tree, read_value};
-use super::{Labels, Meta, keys};
+use super::{Labels, Meta, Text, keys};
 
 /// The pod template of a workload. Clones are cheap.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +33,13 @@ struct Modelled {
 }
 
 impl PodTemplate {
+    /// Where the pods of arrivals and traces go. A workload's go into its own namespace.
+    pub fn namespace(&self) -> Text {
+        let source = self.source.to_value();
+        let given = source["metadata"]["namespace"].as_str();
+        given.unwrap_or(keys::DEFAULT_NAMESPACE).into()
+    }
+
     /// The same template with a label that its controller adds. The revision stays.
     pub fn with_label(&self, key: &str, value: &str) -> PodTemplate {
         let mut template = self.clone();

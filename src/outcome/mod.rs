@@ -18,7 +18,8 @@ pub use judge::ExpectationResult;
 pub use metrics::{Metrics, ResourceSummary, WorkloadSummary};
 pub use series::{Sample, Series};
 pub use summary::{
-    AutoscalerReport, CommandRecord, KeptNode, Named, PoolSummary, Summary, UpgradeReport,
+    AutoscalerReport, Availability, CommandRecord, KeptNode, Named, PoolSummary, Summary,
+    UpgradeReport,
 };
 
 /// Everything that is known of a finished run.

@@ -100,7 +100,7 @@ pub struct CommandRecord {
     /// Whether the run passes even if this fails.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub may_fail: bool,
-    /// What a `get` or `describe` printed.
+    /// What it printed, for a `--do` or script line and for any `get` or `describe`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<Text>,
 }
@@ -130,6 +130,18 @@ pub struct UpgradeReport {
     pub slowest_budget: Option<Text>,
     /// For how long that budget held some drain.
     pub slowest_budget_seconds: f64,
+    /// Each replicated workload's lowest point during the upgrade, by `namespace/name`.
+    pub workloads: Named<Availability>,
+}
+
+/// A workload when it had the fewest Ready pods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Availability {
+    /// Pods wanted then.
+    pub desired: u64,
+    /// Ready pods then.
+    pub ready_min: u64,
 }
 
 /// What the Cluster Autoscaler did.

@@ -69,7 +69,8 @@ pub enum Curve {
     Pareto { min: f64, shape: f64 },
 }
 
-fn unit_exponential(random: &mut RandomStream) -> f64 {
+/// A draw from the exponential distribution whose mean is 1.
+pub fn unit_exponential(random: &mut RandomStream) -> f64 {
     -libm::log(1.0 - random.fraction())
 }
 

@@ -25,7 +25,7 @@ use crate::time::Span;
 
 pub use arrivals::{Arrivals, OnEviction, Rate, RateStep};
 pub use autoscaler::{AutoscalerFlags, Expander, Load, LoadPoint};
-pub use distribution::{Distribution, Measure};
+pub use distribution::{Distribution, Measure, unit_exponential};
 pub use expectation::{Expectation, RESOURCE_METRICS};
 pub use pools::{Autoscale, NodePool, NodeRow, PODS_DEFAULT};
 pub use schema::json_schema;
