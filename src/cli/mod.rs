@@ -2,6 +2,8 @@
 
 mod common;
 mod completions;
+mod examples;
+mod init;
 mod paths;
 mod run;
 mod schema;
@@ -41,6 +43,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Action {
     Run(run::Arguments),
+    Init(init::Arguments),
+    Examples(examples::Arguments),
     Schema(schema::Arguments),
     Completions(completions::Arguments),
 }
@@ -49,6 +53,8 @@ impl Action {
     fn run(self) -> CliResult {
         match self {
             Action::Run(arguments) => run::run(arguments),
+            Action::Init(arguments) => init::run(arguments),
+            Action::Examples(arguments) => examples::run(arguments),
             Action::Schema(arguments) => schema::run(arguments),
             Action::Completions(arguments) => completions::run(arguments),
         }

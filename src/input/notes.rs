@@ -110,34 +110,16 @@ fn asks_for_sidecar(metadata: Node) -> Option<&'static str> {
     })
 }
 
-/// The topics that a modelled object brings up.
-pub(super) fn of_object(object: &Object, node: Node) -> Vec<String> {
-    let template = node
-        .find(&["spec", "jobTemplate"])
-        .unwrap_or(node)
-        .find(&["spec", "template"]);
+/// Why new pods of a modelled object will be larger than it says, if they will.
+pub(super) fn of_object(object: &Object, node: Node) -> Option<String> {
     let pod = match object {
-        Object::Pod(_) | Object::Namespace(_) => Some(node),
-        _ => template,
+        // A dumped pod has its sidecars already.
+        Object::Pod(pod) if pod.metadata.is_from_dump() => return None,
+        Object::Pod(_) | Object::Namespace(_) => node,
+        _ => node.find(&["spec", "jobTemplate"]).unwrap_or(node).find(&["spec", "template"])?,
     };
-    let mut topics = Vec::new();
-    // A dumped pod has its sidecars already.
-    let is_injected = matches!(object, Object::Pod(pod) if pod.metadata.is_from_dump());
-    if let Some(key) = pod
-        .filter(|_| !is_injected)
-        .and_then(|pod| asks_for_sidecar(pod.get("metadata")?))
-    {
-        topics.push(format!(
-            "sidecar injection by {key}: new pods lack the sidecar's requests"
-        ));
-    }
-    if pod
-        .and_then(|pod| pod.find(&["spec", "resourceClaims"]))
-        .is_some_and(|claims| claims.items().next().is_some())
-    {
-        topics.push("ResourceClaims: pods are placed without regard to their devices".into());
-    }
-    topics
+    let key = asks_for_sidecar(pod.get("metadata")?)?;
+    Some(format!("sidecar injection by {key}: new pods lack the sidecar's requests"))
 }
 
 fn makes_pods(spec: Node) -> bool {
