@@ -19,5 +19,8 @@ fn main() -> io::Result<()> {
     };
     let entries: String = names.iter().map(entry).collect();
     let folder = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
-    fs::write(Path::new(&folder).join("examples.rs"), format!("&[{entries}]"))
+    fs::write(
+        Path::new(&folder).join("examples.rs"),
+        format!("&[{entries}]"),
+    )
 }

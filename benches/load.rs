@@ -29,16 +29,21 @@ fn plain_parse(text: &str, format: Format) -> Value {
 }
 
 fn load(criterion: &mut Criterion) {
-    let nodes = env::var("PODSIM_BENCH_NODES").map_or(NODES_DEFAULT, |count| count.parse().expect("a number of nodes"));
+    let nodes = env::var("PODSIM_BENCH_NODES").map_or(NODES_DEFAULT, |count| {
+        count.parse().expect("a number of nodes")
+    });
     let scratch = tempfile::tempdir().expect("a temporary folder");
-    let folder = env::var_os("PODSIM_BENCH_KEEP").map_or_else(|| scratch.path().to_owned(), PathBuf::from);
+    let folder =
+        env::var_os("PODSIM_BENCH_KEEP").map_or_else(|| scratch.path().to_owned(), PathBuf::from);
     for (format, name) in [(Format::Json, "json"), (Format::Yaml, "yaml")] {
         let mut group = criterion.benchmark_group(name);
         group.sample_size(10);
 
         let path = folder.join(format!("dump.{name}"));
         fs::write(&path, dump(nodes, format)).expect("room for the dump");
-        group.throughput(Throughput::Bytes(fs::metadata(&path).expect("the dump").len()));
+        group.throughput(Throughput::Bytes(
+            fs::metadata(&path).expect("the dump").len(),
+        ));
         group.bench_function("load", |bencher| {
             bencher.iter(|| {
                 let inputs = Inputs::read(&[&path], &Options::default()).expect("a readable dump");
@@ -48,7 +53,9 @@ fn load(criterion: &mut Criterion) {
 
         let text = dump(PLAIN_NODES, format);
         group.throughput(Throughput::Bytes(text.len() as u64));
-        group.bench_function("plain parse", |bencher| bencher.iter(|| plain_parse(&text, format)));
+        group.bench_function("plain parse", |bencher| {
+            bencher.iter(|| plain_parse(&text, format))
+        });
     }
 }
 

@@ -88,7 +88,13 @@ fn pod() -> Value {
     let mut spec = pod_spec();
     spec["nodeName"] = "node-NODE".into();
     spec["priority"] = 0.into();
-    spec["tolerations"] = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"].map(toleration).to_vec().into();
+    spec["tolerations"] = [
+        "node.kubernetes.io/not-ready",
+        "node.kubernetes.io/unreachable",
+    ]
+    .map(toleration)
+    .to_vec()
+    .into();
     let owner = Some(("ReplicaSet", "app-APP-5d9c7b8f6"));
     json!({
         "apiVersion": "v1", "kind": "Pod", "metadata": metadata("app-APP-5d9c7b8f6-SERIAL", pod_labels(), owner), "spec": spec,
@@ -102,8 +108,11 @@ fn item_text(object: &Value, format: Format) -> String {
         Format::Yaml => serde_saphyr::to_string(&[object]).expect("JSON values are YAML too"),
         Format::Json => {
             let mut bytes = Vec::new();
-            let mut writer = Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(b"    "));
-            object.serialize(&mut writer).expect("memory takes any write");
+            let mut writer =
+                Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(b"    "));
+            object
+                .serialize(&mut writer)
+                .expect("memory takes any write");
             format!("\n{},", String::from_utf8_lossy(&bytes)).replace('\n', "\n        ")
         }
     }
@@ -112,21 +121,32 @@ fn item_text(object: &Value, format: Format) -> String {
 /// A dump of this many nodes, with 30 pods on each. `nodes` must be a multiple of 5.
 pub fn dump(nodes: usize, format: Format) -> String {
     let deployment = workload("Deployment", "app-APP", &json!({"app": "app-APP"}), None);
-    let set = workload("ReplicaSet", "app-APP-5d9c7b8f6", &pod_labels(), Some(("Deployment", "app-APP")));
-    let [node, deployment, set, pod] = [node(), deployment, set, pod()].map(|object| item_text(&object, format));
+    let set = workload(
+        "ReplicaSet",
+        "app-APP-5d9c7b8f6",
+        &pod_labels(),
+        Some(("Deployment", "app-APP")),
+    );
+    let [node, deployment, set, pod] =
+        [node(), deployment, set, pod()].map(|object| item_text(&object, format));
     let mut text = String::from(match format {
         Format::Json => "{\n    \"apiVersion\": \"v1\",\n    \"items\": [",
         Format::Yaml => "apiVersion: v1\nitems:\n",
     });
     for index in 0..nodes {
-        text += &node.replace("NODE", &index.to_string()).replace("ZONE", &(index % 3).to_string());
+        text += &node
+            .replace("NODE", &index.to_string())
+            .replace("ZONE", &(index % 3).to_string());
     }
     for serial in 0..nodes * PODS_PER_NODE {
         let app = (serial / PODS_PER_DEPLOYMENT).to_string();
         if serial % PODS_PER_DEPLOYMENT == 0 {
             text += &(deployment.replace("APP", &app) + &set.replace("APP", &app));
         }
-        text += &pod.replace("APP", &app).replace("SERIAL", &serial.to_string()).replace("NODE", &(serial % nodes).to_string());
+        text += &pod
+            .replace("APP", &app)
+            .replace("SERIAL", &serial.to_string())
+            .replace("NODE", &(serial % nodes).to_string());
     }
     match format {
         Format::Json => {

@@ -116,10 +116,15 @@ pub(super) fn of_object(object: &Object, node: Node) -> Option<String> {
         // A dumped pod has its sidecars already.
         Object::Pod(pod) if pod.metadata.is_from_dump() => return None,
         Object::Pod(_) | Object::Namespace(_) => node,
-        _ => node.find(&["spec", "jobTemplate"]).unwrap_or(node).find(&["spec", "template"])?,
+        _ => node
+            .find(&["spec", "jobTemplate"])
+            .unwrap_or(node)
+            .find(&["spec", "template"])?,
     };
     let key = asks_for_sidecar(pod.get("metadata")?)?;
-    Some(format!("sidecar injection by {key}: new pods lack the sidecar's requests"))
+    Some(format!(
+        "sidecar injection by {key}: new pods lack the sidecar's requests"
+    ))
 }
 
 fn makes_pods(spec: Node) -> bool {
