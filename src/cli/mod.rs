@@ -4,7 +4,10 @@ mod common;
 mod completions;
 mod examples;
 mod init;
+mod describe;
+mod get;
 mod paths;
+mod query;
 mod run;
 mod schema;
 
@@ -45,6 +48,8 @@ enum Action {
     Run(run::Arguments),
     Init(init::Arguments),
     Examples(examples::Arguments),
+    Get(get::Arguments),
+    Describe(describe::Arguments),
     Schema(schema::Arguments),
     Completions(completions::Arguments),
 }
@@ -55,6 +60,8 @@ impl Action {
             Action::Run(arguments) => run::run(arguments),
             Action::Init(arguments) => init::run(arguments),
             Action::Examples(arguments) => examples::run(arguments),
+            Action::Get(arguments) => get::run(arguments),
+            Action::Describe(arguments) => describe::run(arguments),
             Action::Schema(arguments) => schema::run(arguments),
             Action::Completions(arguments) => completions::run(arguments),
         }
@@ -100,11 +107,15 @@ impl From<String> for CliError {
 
 type CliResult = Result<Verdict, CliError>;
 
-/// Prints to standard output, with colours only on a terminal. A reader that has left, as `head`
-/// does, is no error.
+/// Prints to standard output, with colours only on a terminal.
 fn print(text: &str) -> io::Result<()> {
     let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    unless_reader_left(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+}
+
+/// A reader that has left, as `head` does, is no error.
+fn unless_reader_left(written: io::Result<()>) -> io::Result<()> {
+    match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other,
     }

@@ -8,14 +8,11 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
-use crate::model::Object;
 use crate::model::object::drop_unset;
 use crate::model::template::PodTemplate;
 use crate::model::workload::Workload;
+use crate::model::{Object, keys};
 
-/// Stands for the parts of a template that are not printed, so that two that differ only there
-/// still differ when they are read back.
-const REVISION: &str = "podsim/revision";
 /// How many items are held as text at one time.
 const BATCH_LENGTH: usize = 2048;
 
@@ -58,7 +55,8 @@ fn take_templates(workload: &mut Workload) -> Vec<Option<PodTemplate>> {
 
 fn printable_template(template: &PodTemplate) -> Value {
     let mut annotations = template.annotations.clone();
-    annotations.insert(REVISION, format!("{:016x}", template.revision));
+    // Without it, templates that differ only in what is not printed would read back as one.
+    annotations.insert(keys::REVISION, format!("{:016x}", template.revision));
     json!({
         "metadata": {"labels": template.labels, "annotations": annotations},
         "spec": template.spec,

@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::select::check_fields;
 use super::tables::Table;
 use super::words;
 use crate::cluster::{Cluster, Event};
 use crate::model::command::{Get, Selection};
-use crate::model::{Labels, Text, keys};
+use crate::model::{Labels, Text, keys, spelling};
 
 /// Beside those with `Failed` in their name.
 const WARNINGS: &[&str] = &[
@@ -36,9 +35,11 @@ pub(super) fn select<'a>(
     selection: &Selection,
 ) -> Result<Vec<EventView<'a>>, String> {
     let Selection { fields, labels, .. } = selection;
-    check_fields(fields, |field| {
-        FIELDS.iter().any(|(name, _)| *name == field)
-    })?;
+    let known: Vec<&str> = FIELDS.iter().map(|(name, _)| *name).collect();
+    if let Some(test) = fields.0.iter().find(|test| !known.contains(&&*test.field)) {
+        let (field, advice) = (&test.field, spelling::advice(&test.field, &known));
+        return Err(format!("field label not supported: {field}; {advice}"));
+    }
     let wanted = selection.namespace.as_deref();
     let selected = all(cluster).filter(|event| {
         wanted.is_none_or(|namespace| namespace == event.namespace())

@@ -2,7 +2,7 @@
 
 use crate::api;
 use crate::cluster::{Cluster, PodId};
-use crate::model::command::{FieldSelector, Item, Selection};
+use crate::model::command::{Item, Selection};
 use crate::model::{Kind, Object};
 
 /// An object that was selected. A pod is spelt out only when it is needed, as there may be millions.
@@ -32,7 +32,6 @@ impl Found {
 pub fn select(cluster: &Cluster, selection: &Selection) -> Result<Vec<Found>, String> {
     let mut selected = Vec::new();
     for item in &selection.items {
-        check_fields(&selection.fields, |field| has_field(item.kind, field))?;
         let candidates = candidates(cluster, item);
         if let (Some(name), []) = (&item.name, &candidates[..]) {
             let why = api::not_found(item.kind, name);
@@ -42,19 +41,6 @@ pub fn select(cluster: &Cluster, selection: &Selection) -> Result<Vec<Found>, St
         selected.extend(candidates.into_iter().filter(passes));
     }
     Ok(selected)
-}
-
-pub(super) fn check_fields(
-    selector: &FieldSelector,
-    is_known: impl Fn(&str) -> bool,
-) -> Result<(), String> {
-    match selector.0.iter().find(|test| !is_known(&test.field)) {
-        Some(test) => Err(format!(
-            "Error from server (BadRequest): field label not supported: {}",
-            test.field
-        )),
-        None => Ok(()),
-    }
 }
 
 fn candidates(cluster: &Cluster, item: &Item) -> Vec<Found> {
@@ -94,22 +80,6 @@ fn passes(cluster: &Cluster, selection: &Selection, found: &Found) -> bool {
         && selection.fields.matches(|field| read_field(&object, field))
 }
 
-fn has_field(kind: Kind, field: &str) -> bool {
-    match field {
-        "metadata.name" | "metadata.namespace" => true,
-        "spec.unschedulable" => kind == Kind::Node,
-        "status.successful" => kind == Kind::Job,
-        "status.replicas" => matches!(kind, Kind::ReplicaSet | Kind::ReplicationController),
-        "status.phase" => matches!(kind, Kind::Pod | Kind::Namespace),
-        "spec.nodeName"
-        | "spec.schedulerName"
-        | "spec.restartPolicy"
-        | "spec.hostNetwork"
-        | "status.nominatedNodeName" => kind == Kind::Pod,
-        _ => false,
-    }
-}
-
 /// Empty if it is unset.
 fn read_field(object: &Object, field: &str) -> String {
     let meta = object.meta();
@@ -117,25 +87,15 @@ fn read_field(object: &Object, field: &str) -> String {
         ("metadata.name", _) => Some(meta.name.to_string()),
         ("metadata.namespace", _) => meta.namespace.as_deref().map(str::to_owned),
         ("spec.unschedulable", Object::Node(node)) => Some(node.spec.unschedulable.to_string()),
-        ("status.phase", Object::Namespace(_)) => Some("Active".to_owned()),
         ("status.phase", Object::Pod(pod)) => pod.status.phase.map(|phase| format!("{phase:?}")),
         ("spec.nodeName", Object::Pod(pod)) => pod.spec.node_name.as_deref().map(str::to_owned),
         ("spec.schedulerName", Object::Pod(pod)) => Some(pod.spec.scheduler().to_owned()),
-        ("spec.hostNetwork", Object::Pod(pod)) => Some(pod.spec.host_network.to_string()),
         ("spec.restartPolicy", Object::Pod(pod)) => {
             let policy = pod.spec.restart_policy;
             Some(policy.map_or("Always".to_owned(), |policy| format!("{policy:?}")))
         }
         ("status.nominatedNodeName", Object::Pod(pod)) => {
             pod.status.nominated_node_name.as_deref().map(str::to_owned)
-        }
-        (_, Object::Job(job)) => {
-            let succeeded = job.status.as_ref().and_then(|status| status.succeeded);
-            Some(succeeded.unwrap_or(0).to_string())
-        }
-        (_, Object::ReplicaSet(set) | Object::ReplicationController(set)) => {
-            let replicas = set.status.as_ref().and_then(|status| status.replicas);
-            Some(replicas.unwrap_or(0).to_string())
         }
         _ => None,
     };
