@@ -2,10 +2,10 @@
 
 mod common;
 mod completions;
-mod examples;
-mod init;
 mod describe;
+mod examples;
 mod get;
+mod init;
 mod paths;
 mod query;
 mod run;
