@@ -1,4 +1,7 @@
 //! Running to a point in order to look at it closely.
+//!
+//! A run skips attempts that are sure to fail, and words no failure. So it is run twice: once to
+//! learn when the attempts of interest were made, and again to watch those instants.
 
 use std::sync::Arc;
 
@@ -8,14 +11,18 @@ use crate::time::Time;
 
 impl Simulation {
     /// The run at `at`, or at its end, with each Pending pod's last message in its `PodDetail`.
-    pub(crate) fn inspect(
-        scenario: Arc<Scenario>,
-        at: Option<Time>,
-        options: &RunOptions,
-    ) -> Result<Simulation, String> {
-        let mut simulation = Simulation::new(scenario, options)?;
-        simulation.run_to(at);
-        Ok(simulation)
+    pub(crate) fn inspect(scenario: Arc<Scenario>, at: Option<Time>, options: &RunOptions) -> Result<Simulation, String> {
+        let mut first = Simulation::new(Arc::clone(&scenario), options)?;
+        first.run_to(at);
+        if first.scheduler.last_failures().next().is_none() {
+            return Ok(first);
+        }
+        let instants = first.scheduler.last_failures().map(|(_, time)| time).collect();
+        drop(first);
+        let mut second = Simulation::new(scenario, options)?;
+        second.scheduler.watch.instants = instants;
+        second.run_to(at);
+        Ok(second)
     }
 
     fn run_to(&mut self, at: Option<Time>) {

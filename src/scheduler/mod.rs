@@ -1,0 +1,273 @@
+//! kube-scheduler: the queue, the cycle and the plugins.
+//!
+//! Plugins turn a class of pod into a [`plan::Plan`] of checks and scorers. The cycle runs a plan
+//! against the [`snapshot::Snapshot`], 64 nodes at a time. Placing, preempting, explaining and
+//! what-ifs all go through those same plans.
+
+mod cycle;
+mod lanes;
+mod plan;
+mod plugins;
+mod profile;
+mod queue;
+mod sandbox;
+mod snapshot;
+mod watch;
+
+use cycle::{Failure, Placer, Terms};
+pub use lanes::Vectors;
+use plugins::default_preemption::Preemption;
+use profile::Profile;
+use queue::{Entry, Queue};
+pub use sandbox::Sandbox;
+pub use watch::Watch;
+
+use crate::cluster::{Change, ClassId, Cluster, IdVec, NodeId, PodChange, PodId, PodState, Removal, Requests};
+use crate::model::scenario::{Distribution, Scenario};
+use crate::time::{Activity, RandomStream, Span, Time, earliest};
+
+/// The longest message that an event can carry, in bytes.
+const EVENT_MESSAGE_MAX: usize = 1024;
+
+/// Ways to make the scheduler slower, for tests that hold the fast path to the plain one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    /// Try every pod, on every node one by one, with nothing cached.
+    pub without_shortcuts: bool,
+    /// The vector instructions to use.
+    pub vectors: Vectors,
+}
+
+/// With a `schedulingLatency`, attempts are made one at a time.
+#[derive(Clone, Debug)]
+struct Latency {
+    each: Distribution<Span>,
+    random: RandomStream,
+    /// When the attempt under way ends.
+    busy_until: Option<Time>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Scheduler {
+    placer: Placer,
+    queue: Queue,
+    lots: RandomStream,
+    latency: Option<Latency>,
+    /// Whether the pods of each class are ours to place, once that has been worked out.
+    accepts: IdVec<ClassId, Option<bool>>,
+    /// How much of the cluster's log has been searched for pods that come and go.
+    read: usize,
+    /// An equal pod fails alike for as long as the snapshot's clock stands still.
+    last_failure: Option<((ClassId, Requests, u64), Failure)>,
+    pub watch: Watch,
+    now: Time,
+}
+
+impl Scheduler {
+    pub fn new(scenario: &Scenario, tuning: Tuning, cluster: &mut Cluster) -> Scheduler {
+        let profiles = Profile::all(&scenario.scheduler, &scenario.plugins, cluster);
+        let latency = scenario.spec.timing.scheduling_latency.clone().filter(|each| !each.is_always_zero());
+        let unseeded = RandomStream::new(0, "");
+        Scheduler {
+            placer: Placer::new(profiles, tuning, cluster),
+            queue: Queue::new(&scenario.scheduler),
+            latency: latency.map(|each| Latency { each, random: unseeded.clone(), busy_until: None }),
+            lots: unseeded,
+            accepts: IdVec::default(),
+            read: 0,
+            last_failure: None,
+            watch: Watch::default(),
+            now: Time::ZERO,
+        }
+    }
+
+    pub fn reseed(&mut self, seed: u64) {
+        self.lots = RandomStream::new(seed, "scheduler/ties");
+        if let Some(latency) = &mut self.latency {
+            latency.random = RandomStream::new(seed, "scheduler/latency");
+        }
+    }
+
+    #[inline]
+    pub fn next_wake(&self) -> Option<Time> {
+        earliest(self.queue.next_wake(), self.latency.as_ref().and_then(|latency| latency.busy_until))
+    }
+
+    #[inline]
+    pub fn activity(&self) -> Activity {
+        self.queue.activity(self.now)
+    }
+
+    /// Whether chance has chosen between nodes.
+    pub fn has_drawn_lots(&self) -> bool {
+        self.placer.workspace.has_drawn_lots
+    }
+
+    /// When each pod that waits was last tried.
+    pub fn last_failures(&self) -> impl Iterator<Item = (PodId, Time)> {
+        self.queue.last_failures()
+    }
+
+    /// Tries every pod that is due.
+    #[inline]
+    pub fn act(&mut self, cluster: &mut Cluster) {
+        self.now = cluster.now();
+        self.read_log(cluster);
+        loop {
+            self.queue.wake(cluster, &mut self.placer, self.watch.covers(self.now));
+            if !self.queue.has_turns() || !self.is_free() {
+                return;
+            }
+            self.pass(cluster);
+            self.read_log(cluster);
+        }
+    }
+
+    /// For just before the cluster's log is cleared.
+    #[inline]
+    pub fn finish_log(&mut self, cluster: &mut Cluster) {
+        self.read_log(cluster);
+        self.placer.snapshot.finish_log(cluster);
+        self.read = 0;
+    }
+
+    /// Whether an attempt may end now. If none is under way, one starts.
+    fn is_free(&mut self) -> bool {
+        let Some(Latency { each, random, busy_until }) = &mut self.latency else {
+            return true;
+        };
+        busy_until.get_or_insert_with(|| self.now + each.sample(random));
+        busy_until.take_if(|end| *end <= self.now).is_some()
+    }
+
+    fn pass(&mut self, cluster: &mut Cluster) {
+        while let Some(entry) = self.queue.next(cluster, &mut self.placer) {
+            self.attempt(entry, cluster);
+            if self.latency.is_some() {
+                break;
+            }
+        }
+        let uses_lines = self.placer.takes_shortcuts && self.latency.is_none();
+        self.queue.end_pass(cluster, self.placer.snapshot.node_version, uses_lines);
+    }
+
+    #[inline]
+    fn read_log(&mut self, cluster: &mut Cluster) {
+        while let Some(&change) = cluster.changes().get(self.read) {
+            self.read += 1;
+            match change {
+                Change::Pod(change) => match change.step(PodState::is_waiting) {
+                    1 => self.enqueue(&change, cluster),
+                    -1 => self.queue.remove(change.pod, change.class, cluster),
+                    _ => {}
+                },
+                Change::PodReclassified { change, was } if change.after.is_waiting() => {
+                    self.queue.remove(change.pod, was, cluster);
+                    self.enqueue(&change, cluster);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    #[inline]
+    fn enqueue(&mut self, change: &PodChange, cluster: &mut Cluster) {
+        let accepts = match *self.accepts.entry(change.class) {
+            Some(accepts) => accepts,
+            None => self.decide_to_accept(change.class, cluster),
+        };
+        if accepts {
+            self.queue.add(change.pod, cluster.class(change.class).priority, self.lots.next_u32(), cluster.now());
+        }
+    }
+
+    fn decide_to_accept(&mut self, class: ClassId, cluster: &mut Cluster) -> bool {
+        let (plans, spec) = (&self.placer.plans, &cluster.class(class).key.spec);
+        let accepts = match plans.profile_for(spec) {
+            Some(index) => spec.scheduling_gates.is_empty() || !plans.profile(index).honors_gates,
+            None => {
+                let name = spec.scheduler();
+                cluster.not_modelled(format!("No scheduler profile is named {name}, so its pods stay Pending."));
+                false
+            }
+        };
+        *self.accepts[class].insert(accepts)
+    }
+
+    #[inline]
+    fn attempt(&mut self, entry: Entry, cluster: &mut Cluster) {
+        let (id, is_watched) = (entry.ticket.pod, self.watch.covers(self.now));
+        let is_news = entry.is_first_attempt() && cluster.keeps_history();
+        let terms = Terms { lot: entry.ticket.lot, wants_message: is_watched || is_news };
+        if is_watched {
+            self.watch.look(id, terms.lot, cluster, &self.placer);
+        }
+        match self.decide(id, terms, cluster) {
+            Ok(node) => {
+                self.queue.succeed(&entry);
+                self.placer.bind(cluster, id, node);
+            }
+            Err(failure) => {
+                report_failure(id, &failure, is_news, cluster);
+                self.follow_preemption(id, &failure.preemption, cluster);
+                self.queue.fail(entry, &failure, cluster);
+            }
+        }
+    }
+
+    #[inline]
+    fn decide(&mut self, id: PodId, terms: Terms, cluster: &mut Cluster) -> Result<NodeId, Failure> {
+        let likeness = |placer: &Placer, cluster: &Cluster| {
+            let pod = cluster.pod(id);
+            let is_plain = placer.takes_shortcuts && pod.nominated.is_none() && pod.pin.is_none();
+            is_plain.then_some((pod.class, pod.requests, placer.snapshot.clock))
+        };
+        if let Some((like, failure)) = &self.last_failure
+            && Some(*like) == likeness(&self.placer, cluster)
+            && (failure.message.is_some() || !terms.wants_message)
+        {
+            return Err(failure.clone());
+        }
+        self.placer.decide(cluster, id, terms).inspect_err(|failure| {
+            // Searching named nodes moves the start of the next search, which a copy would not.
+            let is_inert = self.placer.plans.current().named_nodes.is_none() && !matches!(failure.preemption, Preemption::Found { .. });
+            self.last_failure = likeness(&self.placer, cluster).filter(|_| is_inert).map(|like| (like, failure.clone()));
+        })
+    }
+
+    fn follow_preemption(&mut self, id: PodId, preemption: &Preemption, cluster: &mut Cluster) {
+        let snapshot = &mut self.placer.snapshot;
+        let (node, victims) = match preemption {
+            Preemption::Found { node, victims } => (*node, victims),
+            Preemption::NoNode { .. } if cluster.pod(id).nominated.is_some() => return snapshot.nominate(id, None, cluster),
+            _ => return,
+        };
+        let priority_of = |pod: PodId, cluster: &Cluster| cluster.class(cluster.pod(pod).class).priority;
+        for other in snapshot.nominations.on(node).to_vec() {
+            if priority_of(other, cluster) < priority_of(id, cluster) {
+                snapshot.nominate(other, None, cluster);
+            }
+        }
+        snapshot.nominate(id, Some(node), cluster);
+        for &victim in victims {
+            cluster.announce_pod(victim, "Preempted", |cluster| {
+                format!("Preempted by pod {} on node {}", cluster.pod_path(id), cluster.node(node).name())
+            });
+            cluster.set_removal(victim, Removal::Preempted);
+            cluster.delete_pod(victim, Removal::Preempted, None);
+        }
+    }
+}
+
+fn report_failure(id: PodId, failure: &Failure, is_news: bool, cluster: &mut Cluster) {
+    let Some(message) = &failure.message else {
+        return;
+    };
+    cluster.pod_detail_mut(id).unschedulable = Some(message.clone());
+    if is_news {
+        cluster.journal_pod(id, "FailedScheduling", || {
+            let cut = || format!("{} ...", &message[..message.floor_char_boundary(EVENT_MESSAGE_MAX - 4)]).into();
+            Some(if message.len() > EVENT_MESSAGE_MAX { cut() } else { message.clone() })
+        });
+    }
+}

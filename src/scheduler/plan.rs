@@ -1,0 +1,173 @@
+//! A plan: what the plugins make of one class of pod, worked out once for all its pods.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::cycle::{Attempt, Trial};
+use super::plugins::pod_topology_spread::{self, Services};
+use super::plugins::{Plugin, Scorer, node_resources, volume_binding};
+use super::profile::Profile;
+use super::snapshot::{Counted, NodeRule, RuleId, Snapshot, TallyId, TallyKey, TopologyId};
+use crate::cluster::{ClassId, Cluster, NodeId};
+use crate::model::Text;
+use crate::model::pod::{PodSpec, PreemptionPolicy};
+use crate::model::rules::SpreadConstraint;
+
+/// A test that looks at the pods of one node, and has no form for a whole block.
+pub trait NodeTest: Debug + Send + Sync {
+    fn passes(&self, attempt: &Attempt, trial: &Trial) -> bool;
+
+    /// Where the check's own reason does not say it.
+    fn reason(&self, _: &Attempt, _: &Trial) -> Option<Text> {
+        None
+    }
+}
+
+/// What a node must pass. Every filter plugin is written in these terms.
+#[derive(Debug)]
+pub enum Test {
+    Rule(RuleId),
+    /// It has room for the pod's requests.
+    Room,
+    /// Its domain counts at most `allowance` more than the emptiest one.
+    Skew { tally: TallyId, allowance: f64, min_domains: usize },
+    /// Its domain counts no pod.
+    Apart(TallyId),
+    /// Its domain counts a pod in each tally, unless the pod may be, and is, the first of all.
+    Together { tallies: SmallVec<[TallyId; 2]>, may_be_first: bool },
+    PerNode(Box<dyn NodeTest>),
+}
+
+/// Whether removing pods could ever help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Unschedulable,
+    Unresolvable,
+}
+
+#[derive(Debug)]
+pub struct Check {
+    pub plugin: Plugin,
+    pub test: Test,
+    pub reason: &'static str,
+    pub severity: Severity,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub profile: usize,
+    /// A PreFilter's refusal of the pod, whatever the node.
+    pub rejection: Option<(Plugin, String)>,
+    /// The only nodes to search.
+    pub named_nodes: Option<Vec<NodeId>>,
+    /// In the order that they run.
+    pub checks: Vec<Check>,
+    /// Those that depend on the other feasible nodes. Each comes with its weight.
+    pub scorers: Vec<(Plugin, f64, Scorer)>,
+    /// Plugins that give every node the same score.
+    pub constant_scores: SmallVec<[(Plugin, f64); 3]>,
+    pub resources: Arc<node_resources::Settings>,
+    pub spread: Vec<SpreadConstraint>,
+    pub delayed_claims: Option<Arc<volume_binding::DelayedClaims>>,
+    pub may_preempt: bool,
+    /// Everything that must be fresh before the plan is used.
+    pub rules: SmallVec<[RuleId; 8]>,
+    pub tallies: SmallVec<[TallyId; 8]>,
+    /// Those that checks read, which are the first of `tallies`.
+    pub filter_tallies: usize,
+    /// It reads things whose changes the snapshot does not follow.
+    pub is_fleeting: bool,
+}
+
+impl Plan {
+    /// Whether its filters' answer for a node depends on that node and its pods alone.
+    pub fn is_node_local(&self) -> bool {
+        self.filter_tallies == 0 && !self.is_fleeting
+    }
+
+    /// The checks before the one for room, if all of them are rules. A pod that finds no room
+    /// then fails in a way that its size alone decides.
+    pub fn rules_before_room(&self) -> Option<&[Check]> {
+        let first = self.checks.iter().position(|check| !matches!(check.test, Test::Rule(_)))?;
+        let is_plain = matches!(self.checks[first].test, Test::Room) && !self.is_fleeting;
+        is_plain.then(|| &self.checks[..first])
+    }
+}
+
+/// What a plugin writes its part of a plan with.
+pub struct Planner<'a> {
+    pub cluster: &'a mut Cluster,
+    pub snapshot: &'a mut Snapshot,
+    pub profile: &'a Profile,
+    pub class: ClassId,
+    pub spec: &'a PodSpec,
+    pub plugin: Plugin,
+    pub plan: Plan,
+}
+
+impl Planner<'_> {
+    pub fn finish(mut self, services: &mut Services) -> Plan {
+        self.snapshot.learn_terms(self.class, self.cluster);
+        self.plan.spread = pod_topology_spread::constraints(&mut self, services);
+        self.plan.may_preempt = self.spec.preemption_policy != Some(PreemptionPolicy::Never)
+            && self.profile.post_filters.contains(&Plugin::DefaultPreemption);
+        for &plugin in &self.profile.filters {
+            self.plugin = plugin;
+            if let Err(message) = plugin.plan_filter(&mut self) {
+                self.plan.rejection = Some((plugin, message));
+                return self.plan;
+            }
+        }
+        self.plan.filter_tallies = self.plan.tallies.len();
+        for &(plugin, weight) in &self.profile.scorers {
+            self.plugin = plugin;
+            plugin.plan_score(&mut self, weight);
+        }
+        self.plan
+    }
+
+    pub fn namespace(&self) -> Text {
+        self.cluster.class(self.class).key.namespace.clone()
+    }
+
+    pub fn rule(&mut self, rule: NodeRule) -> RuleId {
+        let id = self.snapshot.shape.masks.intern(rule);
+        self.plan.rules.push(id);
+        id
+    }
+
+    pub fn topology(&mut self, key: Option<&Text>) -> TopologyId {
+        self.snapshot.shape.topologies.intern(key, self.cluster)
+    }
+
+    pub fn tally(&mut self, counted: Counted, topology: TopologyId, eligible: Option<NodeRule>) -> TallyId {
+        let eligible = eligible.map(|rule| self.rule(rule));
+        let id = self.snapshot.tallies.intern(TallyKey { counted, topology, eligible });
+        self.plan.tallies.push(id);
+        id
+    }
+
+    pub fn check(&mut self, test: Test, reason: &'static str, severity: Severity) {
+        self.plan.checks.push(Check { plugin: self.plugin, test, reason, severity });
+    }
+
+    /// A check that removing pods can never help with.
+    pub fn require(&mut self, rule: NodeRule, reason: &'static str) {
+        let rule = self.rule(rule);
+        self.check(Test::Rule(rule), reason, Severity::Unresolvable);
+    }
+
+    pub fn check_each_node(&mut self, test: impl NodeTest + 'static, reason: &'static str) {
+        self.check(Test::PerNode(Box::new(test)), reason, Severity::Unschedulable);
+    }
+
+    pub fn score(&mut self, weight: f64, scorer: Scorer) {
+        self.plan.scorers.push((self.plugin, weight, scorer));
+    }
+
+    pub fn score_all_alike(&mut self, score: f64) {
+        self.plan.constant_scores.push((self.plugin, score));
+    }
+}

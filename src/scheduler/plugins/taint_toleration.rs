@@ -1,0 +1,42 @@
+//! TaintToleration: hard taints keep pods off, and soft ones cost score.
+
+use fearless_simd::Simd;
+
+use super::{Parked, Scorer};
+use crate::scheduler::cycle::{Attempt, Scores};
+use crate::scheduler::lanes::{Divisor, splat};
+use crate::scheduler::plan::Planner;
+use crate::scheduler::snapshot::{Happening, NodeRule, RuleId};
+
+pub fn filter(planner: &mut Planner) {
+    let rule = NodeRule::Tolerated(planner.spec.tolerations.clone());
+    planner.require(rule, "node(s) had untolerated taint(s)");
+}
+
+/// A node passes as many of these rules as it has untolerated PreferNoSchedule taints.
+#[derive(Debug)]
+pub struct SoftTaints(Vec<RuleId>);
+
+pub fn score(planner: &mut Planner, weight: f64) {
+    let tolerations = &planner.spec.tolerations;
+    let counts = 0..planner.snapshot.shape.masks.soft_taints_max;
+    if counts.is_empty() {
+        return planner.score_all_alike(100.0 * weight);
+    }
+    let rules = counts.map(|count| planner.rule(NodeRule::SoftTaintsOver(tolerations.clone(), count))).collect();
+    planner.score(weight, Scorer::Taints(SoftTaints(rules)));
+}
+
+impl SoftTaints {
+    #[inline(always)]
+    pub fn add_scores<S: Simd>(&self, simd: S, attempt: &Attempt, weight: f64, scores: &mut Scores) {
+        scores.sum_rules(simd, attempt, self.0.iter().map(|&rule| (rule, 1.0)));
+        let most = Divisor::new(scores.raw_range(simd).greatest().max(1.0));
+        scores.add_normalised(simd, weight, #[inline(always)] |raw| splat(simd, 100.0) - most.divide::<S>(raw * 100.0));
+    }
+}
+
+pub fn wakes(parked: &Parked, happening: &Happening) -> bool {
+    let tolerations = &parked.key().spec.tolerations;
+    happening.node_begins_to(|node| !node.untolerated_taints(tolerations).any(|taint| taint.is_hard()))
+}

@@ -1,0 +1,239 @@
+//! The scheduling queue: who is tried next, who is parked, and what wakes them.
+//!
+//! A *pass* tries every pod that is awake. Pods that fail are parked, and wake-ups are delivered,
+//! only when the pass ends, as if the news reached the real queue just too late.
+
+mod backlog;
+mod parking;
+mod size_index;
+mod turns;
+
+use std::cmp::Reverse;
+
+use backlog::{Line, LineKey, Room};
+pub use turns::Ticket;
+use turns::{Holder, Rank, Standing, Turn, Turns};
+
+use super::cycle::{Failure, Placer};
+use super::plugins::PluginSet;
+use super::plugins::default_preemption::Preemption;
+use super::snapshot::Freed;
+use crate::cluster::{ClassId, Cluster, OrderedMap, PodId};
+use crate::model::scheduler_config::SchedulerConfig;
+use crate::time::{Span, Time};
+
+/// A pod whose turn it is.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub ticket: Ticket,
+    standing: Standing,
+}
+
+impl Entry {
+    pub fn is_first_attempt(&self) -> bool {
+        self.standing.backoff == Span::ZERO
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Failed {
+    entry: Entry,
+    rejecting: PluginSet,
+    /// The line that it may join.
+    line: Option<LineKey>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Queue {
+    turns: Turns,
+    /// By pod slot: the sequence number of the pod's ticket, or 0. Any other ticket is void.
+    valid: Vec<u64>,
+    issued: u64,
+    /// In this pass.
+    failed: Vec<Failed>,
+    /// By class and the plugins that rejected them, so that each group wakes as one.
+    parked: OrderedMap<(ClassId, PluginSet), Vec<Entry>>,
+    lines: OrderedMap<LineKey, Line>,
+    /// The lines that have begun their turn and not ended it, each with the slot that is next.
+    searching: Vec<(usize, Option<usize>)>,
+    /// The turn last taken.
+    current: Option<Turn>,
+    freed_in_pass: Vec<Freed>,
+    backoff_initial: Span,
+    backoff_max: Span,
+    /// When a parked pod is next retried just for having waited long.
+    next_flush: Option<Time>,
+    /// Up to when such a retry might find that a pod has missed its wake-up.
+    doubt_until: Time,
+}
+
+impl Queue {
+    pub fn new(config: &SchedulerConfig) -> Queue {
+        Queue {
+            turns: Turns::default(),
+            valid: Vec::new(),
+            issued: 0,
+            failed: Vec::new(),
+            parked: OrderedMap::default(),
+            lines: OrderedMap::default(),
+            searching: Vec::new(),
+            current: None,
+            freed_in_pass: Vec::new(),
+            backoff_initial: Span::seconds(config.pod_initial_backoff_seconds.unwrap_or(1).max(1).into()),
+            backoff_max: Span::seconds(config.pod_max_backoff_seconds.unwrap_or(10).max(1).into()),
+            next_flush: None,
+            doubt_until: Time::EARLIEST,
+        }
+    }
+
+    #[inline]
+    pub fn has_turns(&self) -> bool {
+        !self.turns.is_empty()
+    }
+
+    #[inline]
+    pub fn add(&mut self, pod: PodId, priority: i32, lot: u32, now: Time) {
+        self.issued += 1;
+        if self.valid.len() <= pod.slot() {
+            self.valid.resize((pod.slot() + 1).next_multiple_of(256), 0);
+        }
+        self.valid[pod.slot()] = self.issued;
+        let standing = Standing { priority: Reverse(priority), since: now, backoff: Span::ZERO };
+        self.turns.push(Turn::of(Ticket { sequence: self.issued, pod, lot }, standing, now));
+    }
+
+    /// For a pod that no longer waits, or no longer as one of `class`.
+    #[inline]
+    pub fn remove(&mut self, pod: PodId, class: ClassId, cluster: &Cluster) {
+        let sequence = self.valid.get_mut(pod.slot()).map_or(0, std::mem::take);
+        if sequence == 0 {
+            return;
+        }
+        for awaits_victims in [false, true] {
+            let key = LineKey { class, other: cluster.pod(pod).requests.other, awaits_victims };
+            if let Some(line) = self.lines.get_mut(&key)
+                && let Some(slot) = line.slot_of(sequence)
+            {
+                line.take(slot);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn succeed(&mut self, entry: &Entry) {
+        self.valid[entry.ticket.pod.slot()] = 0;
+    }
+
+    pub fn fail(&mut self, entry: Entry, failure: &Failure, cluster: &Cluster) {
+        let pod = cluster.pod(entry.ticket.pod);
+        let awaits_victims = failure.preemption == Preemption::Waits;
+        let is_inert = failure.is_too_large && (awaits_victims || pod.nominated.is_none());
+        self.failed.push(Failed {
+            entry: Entry { standing: self.after_failure(entry.standing, cluster.now()), ..entry },
+            rejecting: failure.rejecting,
+            line: is_inert.then_some(LineKey { class: pod.class, other: pod.requests.other, awaits_victims }),
+        });
+    }
+
+    fn after_failure(&self, standing: Standing, now: Time) -> Standing {
+        let backoff = (standing.backoff * 2).max(self.backoff_initial).min(self.backoff_max);
+        Standing { since: now, backoff, ..standing }
+    }
+
+    fn is_valid(&self, ticket: &Ticket) -> bool {
+        self.valid[ticket.pod.slot()] == ticket.sequence
+    }
+
+    /// The next pod to try in this pass.
+    #[inline]
+    pub fn next(&mut self, cluster: &mut Cluster, placer: &mut Placer) -> Option<Entry> {
+        loop {
+            placer.snapshot.follow(cluster);
+            if !placer.snapshot.freed.is_empty() {
+                self.take_freed_in_pass(placer);
+            }
+            let turn = self.turns.pop(cluster.now())?;
+            self.current = Some(turn);
+            let entry = match turn.holder {
+                Holder::Pod { pod, lot, backoff } => {
+                    let standing = Standing { priority: turn.rank.priority, since: turn.rank.since, backoff };
+                    Some(Entry { ticket: Ticket { sequence: turn.sequence, pod, lot }, standing })
+                }
+                Holder::Line(line, version) => self.advance_line(line as usize, version, turn, cluster, placer),
+            };
+            if let Some(entry) = entry.filter(|entry| self.is_valid(&entry.ticket)) {
+                return Some(entry);
+            }
+        }
+    }
+
+    /// A line's turn either finds its next hopeful pod, or hands over the one that it found.
+    fn advance_line(&mut self, index: usize, version: u32, turn: Turn, cluster: &mut Cluster, placer: &mut Placer) -> Option<Entry> {
+        let (&key, line) = self.lines.get_index_mut(index).filter(|(_, line)| line.version == version)?;
+        let begun = self.searching.iter().position(|(other, _)| *other == index).unwrap_or_else(|| {
+            self.searching.push((index, None));
+            self.searching.len() - 1
+        });
+        let found = self.searching[begun].1.take();
+        if let Some(slot) = found.filter(|&slot| line.ticket(slot).sequence == turn.sequence) {
+            line.resume = slot + 1;
+            self.turns.push(Turn { sequence: turn.sequence + 1, ..turn });
+            return Some(Entry { ticket: line.take(slot), standing: line.standing });
+        }
+        let room = Room::prepare(key, cluster, placer);
+        if turn.sequence == u64::MAX {
+            self.searching.swap_remove(begun);
+            self.end_line(index, &room);
+            return None;
+        }
+        let valid = &self.valid;
+        let slot = line.next_hopeful(line.resume, &room, |pod| valid.get(pod.slot()).copied());
+        self.searching[begun].1 = slot;
+        self.turns.push(Turn { sequence: slot.map_or(u64::MAX, |slot| line.ticket(slot).sequence), ..turn });
+        None
+    }
+
+    /// All the pods still in the line have now failed once more.
+    fn end_line(&mut self, index: usize, room: &Room) {
+        let standing = self.after_failure(self.lines[index].standing, room.cluster.now());
+        let line = &mut self.lines[index];
+        if line.node_version != room.snapshot.node_version {
+            (line.rejecting, line.node_version) = (room.rejecting(), room.snapshot.node_version);
+        }
+        (line.standing, line.is_awake) = (standing, false);
+        line.freed.clone_from(&self.freed_in_pass);
+    }
+
+    /// Room that appears during a pass is there for every pod whose turn is still to come.
+    fn take_freed_in_pass(&mut self, placer: &mut Placer) {
+        self.freed_in_pass.extend(&placer.snapshot.freed);
+        self.take_freed(placer);
+        let Some(current) = self.current else {
+            return;
+        };
+        for (index, found) in &mut self.searching {
+            let line = &mut self.lines[*index];
+            (*found, line.version, line.resume) = (None, line.version + 1, line.slot_from(current.sequence + 1));
+            let holder = Holder::Line(*index as u32, line.version);
+            self.turns.push(Turn { rank: current.rank, sequence: current.sequence + 1, holder });
+        }
+    }
+
+    fn wake_line(&mut self, index: usize, now: Time, one_by_one: bool) {
+        let line = &mut self.lines[index];
+        if one_by_one {
+            let standing = line.standing;
+            return line.take_all().into_iter().for_each(|ticket| self.turns.push(Turn::of(ticket, standing, now)));
+        }
+        (line.is_awake, line.version, line.resume) = (true, line.version + 1, 0);
+        let holder = Holder::Line(index as u32, line.version);
+        self.turns.push(Turn { rank: Rank::of(line.standing, now), sequence: 0, holder });
+    }
+
+    /// When each pod that is parked last failed.
+    pub fn last_failures(&self) -> impl Iterator<Item = (PodId, Time)> {
+        let parked = self.parked.values().flatten().filter(|entry| self.is_valid(&entry.ticket));
+        let in_lines = self.lines.values().flat_map(|line| line.tickets().map(|ticket| (ticket.pod, line.standing.since)));
+        parked.map(|entry| (entry.ticket.pod, entry.standing.since)).chain(in_lines)
+    }
+}

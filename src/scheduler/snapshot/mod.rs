@@ -1,0 +1,142 @@
+//! The cluster as the scheduler reads it: flat columns, bitsets and counts, in search order.
+//!
+//! It follows the cluster's log, so no attempt starts from nothing. Whatever a change spoils is
+//! made again only when a pod needs it.
+
+mod columns;
+mod follow;
+mod masks;
+mod nominations;
+mod order;
+mod tallies;
+mod terms;
+mod topology;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use columns::{Columns, ResourceColumns};
+pub use follow::{Freed, Happening};
+pub use masks::{Masks, NodeRule, RuleId};
+pub use nominations::Nominations;
+pub use order::NodeOrder;
+pub use tallies::{Counted, Tallies, Tally, TallyId, TallyKey};
+pub use terms::{Pull, Term, TermId, Terms};
+pub use topology::{Topologies, Topology, TopologyId};
+
+use crate::cluster::{ClassId, Cluster, HostPort, IdVec, NodeId};
+use crate::model::Text;
+use crate::model::node::Node;
+
+/// What follows from the nodes alone, whatever pods are on them.
+#[derive(Clone, Debug, Default)]
+pub struct Shape {
+    pub order: NodeOrder,
+    pub masks: Masks,
+    pub topologies: Topologies,
+}
+
+impl Shape {
+    /// Changes whenever counts by domain over the `eligible` nodes would have to be made again.
+    #[inline]
+    fn stamp(&self, eligible: Option<RuleId>) -> (u64, u64) {
+        let layout = self.order.version + self.topologies.version;
+        (layout, eligible.map_or(0, |rule| self.masks.version(rule)))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct NodeState {
+    /// As last seen; `None` once it is gone.
+    object: Option<Arc<Node>>,
+    /// A set, as upstream: when one of two pods that share a port goes, the port is free.
+    pub ports: Vec<HostPort>,
+}
+
+/// Which plans no longer hold.
+#[derive(Clone, Debug, Default)]
+pub struct Outdated {
+    pub all: bool,
+    pub classes: Vec<ClassId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub shape: Shape,
+    pub columns: Columns,
+    pub terms: Terms,
+    pub tallies: Tallies,
+    pub nominations: Nominations,
+    pub nodes: IdVec<NodeId, NodeState>,
+    /// The `clock` when each node, its pods or its nominations last changed.
+    pub node_changed_at: IdVec<NodeId, u64>,
+    /// How many placed pods mount each claim, by namespace and name.
+    pub claim_users: FxHashMap<(Text, Text), i32>,
+    /// How many placed pods have each priority.
+    priorities: BTreeMap<i32, i32>,
+    /// Goes up with every change that it reads.
+    pub clock: u64,
+    /// Goes up with every change to a node.
+    pub node_version: u64,
+    pub outdated: Outdated,
+    /// What may wake a parked pod. The queue takes these.
+    pub happenings: Vec<Happening>,
+    /// Where a pod may now fit that did not. The queue takes these.
+    pub freed: Vec<Freed>,
+    /// How much of the cluster's log it has read.
+    read: usize,
+}
+
+impl Snapshot {
+    #[inline(always)]
+    pub fn node_count(&self) -> usize {
+        self.shape.order.nodes().len()
+    }
+
+    #[inline(always)]
+    pub fn node_at(&self, position: usize) -> NodeId {
+        self.shape.order.nodes()[position]
+    }
+
+    #[inline(always)]
+    pub fn tally(&self, id: TallyId) -> (&Tally, &Topology) {
+        let (key, tally) = self.tallies.get(id);
+        (tally, self.shape.topologies.get(key.topology))
+    }
+
+    /// Whether any placed pod has a priority below this.
+    pub fn has_pods_below(&self, priority: i32) -> bool {
+        self.priorities.range(..priority).any(|(_, &count)| count > 0)
+    }
+
+    /// Brings the search order and the columns up to date.
+    #[inline]
+    pub fn refresh_columns(&mut self, cluster: &Cluster) {
+        if self.shape.order.refresh() || self.columns.lacks_a_resource(cluster) {
+            self.clock += 1;
+            self.columns.rebuild(cluster, &self.shape.order, self.clock);
+            self.nominations.follow(&self.shape.order);
+        }
+    }
+
+    /// Brings up to date the masks and tallies that one plan reads.
+    pub fn refresh(&mut self, cluster: &Cluster, rules: &[RuleId], tallies: &[TallyId]) {
+        let Shape { order, masks, topologies } = &mut self.shape;
+        masks.trim(order.nodes().len());
+        for &rule in rules {
+            masks.refresh(rule, cluster, order);
+        }
+        for &tally in tallies {
+            topologies.refresh(self.tallies.get(tally).0.topology, cluster, order);
+        }
+        self.tallies.round += 1;
+        for &tally in tallies {
+            self.tallies.keep(tally);
+        }
+        for &tally in tallies {
+            self.tallies.refresh(tally, cluster, &self.shape, &self.terms);
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Counts of pods by domain, which spreading and affinity read and each placement updates.
+//!
+//! A tally is made when first needed, from its classes' lists of placed pods. One with a count for
+//! each node is large, so those that are quick to make again share a few buffers.
+
+use std::collections::VecDeque;
+
+use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+use smallvec::SmallVec;
+
+use super::topology::{Layout, Topology};
+use super::{RuleId, Shape, TermId, Terms, TopologyId};
+use crate::cluster::{ClassId, Cluster, GroupId, Id, IdVec, NodeId, OrderedMap, PodChange, PodState, id_type};
+use crate::scheduler::lanes::{Bits, Column, Lanes, Range, WIDTH, choose, positions, vectors};
+
+/// A tally of up to this many blocks is always kept.
+const SMALL_BLOCKS: usize = 2;
+const SHARED_BUFFERS: usize = 8;
+/// A large tally of at least this many pods is kept too, while memory allows.
+const PODS_WORTH_KEEPING: i64 = 256;
+const KEPT_BYTES_MAX: usize = 32 << 20;
+
+id_type!(TallyId);
+
+/// Which pods a tally counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Counted {
+    /// Those of a group.
+    Members(GroupId),
+    /// Those of a group that are not terminating.
+    ActiveMembers(GroupId),
+    /// Those that hold a term.
+    Holders(TermId),
+    /// None at first, though preemption adjusts it for this group: the fate of the selector `{}`.
+    Overlooked(GroupId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TallyKey {
+    pub counted: Counted,
+    pub topology: TopologyId,
+    /// Only pods on nodes that pass this count.
+    pub eligible: Option<RuleId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    /// By domain.
+    pub counts: Column,
+    /// The domains whose count is above 0.
+    pub occupied: Bits,
+    /// The domains that have an eligible node. Empty without an `eligible` rule.
+    pub eligible_domains: Bits,
+    pub total: i64,
+    /// What the nodes were like when it was made; `None` while it has no buffer.
+    made_for: Option<(u64, u64)>,
+    /// The `Tallies::round` in which it was last asked for.
+    used: u64,
+}
+
+impl Tally {
+    /// The count of the domain of the node at `position`.
+    pub fn count_at(&self, topology: &Topology, position: usize) -> f64 {
+        topology.domain(position).map_or(0.0, |domain| self.counts[domain])
+    }
+
+    /// The nodes of a block whose domain counts more than `limit`, which is not negative.
+    #[inline(always)]
+    pub fn over<S: Simd>(&self, simd: S, topology: &Topology, block: usize, limit: f64) -> u64 {
+        match &topology.layout {
+            Layout::PerNode if limit == 0.0 || self.occupied.0[block] == 0 => self.occupied.0[block],
+            Layout::PerNode => self.counts.0[block].at_least(simd, limit + 1.0),
+            Layout::Few(masks) => {
+                let mut nodes = 0;
+                for (mask, count) in masks.iter().zip(&self.counts.0[0].0) {
+                    nodes |= if *count > limit { mask.0[block] } else { 0 };
+                }
+                nodes
+            }
+            Layout::Many => self.gather(topology, block).at_least(simd, limit + 1.0),
+        }
+    }
+
+    /// Adds `count * scale + offset` to the lanes of the nodes in `nodes` that have the key.
+    #[inline(always)]
+    pub fn add_to<S: Simd>(&self, simd: S, topology: &Topology, (block, nodes): (usize, u64), (scale, offset): (f64, f64), sums: &mut Lanes) {
+        let gathered;
+        let counts = match &topology.layout {
+            Layout::Few(masks) => {
+                for (mask, count) in masks.iter().zip(&self.counts.0[0].0) {
+                    sums.add_where(simd, mask.0[block] & nodes, count * scale + offset);
+                }
+                return;
+            }
+            Layout::PerNode if self.occupied.0[block] == 0 => {
+                return sums.add_where(simd, topology.labelled.0[block] & nodes, offset);
+            }
+            Layout::PerNode => &self.counts.0[block],
+            Layout::Many => {
+                gathered = self.gather(topology, block);
+                &gathered
+            }
+        };
+        let nodes = nodes & topology.labelled.0[block];
+        for at in vectors::<S>() {
+            let old = sums.load(simd, at);
+            let new = old + (counts.load(simd, at) * scale + offset);
+            sums.store::<S>(at, choose(simd, nodes, at, new, old));
+        }
+    }
+
+    fn gather(&self, topology: &Topology, block: usize) -> Lanes {
+        let mut lanes = Lanes::default();
+        for position in positions(block, topology.labelled.0[block]) {
+            lanes.0[position % WIDTH] = self.count_at(topology, position);
+        }
+        lanes
+    }
+
+    /// The smallest count of an eligible domain, leaving out `except`.
+    #[inline(always)]
+    pub fn least<S: Simd>(&self, simd: S, except: Option<usize>) -> f64 {
+        let mut range = Range::new(simd);
+        for (block, mut domains) in self.eligible_domains.0.iter().copied().enumerate() {
+            if let Some(domain) = except.filter(|domain| domain / WIDTH == block) {
+                domains &= !(1 << (domain % WIDTH));
+            }
+            if domains & !self.occupied.0[block] != 0 {
+                return 0.0;
+            }
+            range.include(&self.counts.0[block], domains);
+        }
+        range.least()
+    }
+
+    #[inline]
+    fn add(&mut self, key: &TallyKey, shape: &Shape, node: NodeId, step: i32) {
+        let Some(position) = shape.order.position(node) else {
+            return;
+        };
+        let is_eligible = key.eligible.is_none_or(|rule| shape.masks.bits(rule).get(position));
+        if is_eligible && let Some(domain) = shape.topologies.get(key.topology).domain(position) {
+            let count = &mut self.counts[domain];
+            *count += f64::from(step);
+            self.occupied.set(domain, *count > 0.0);
+            self.total += i64::from(step);
+        }
+    }
+
+    fn clear(&mut self, domains: usize) {
+        for domain in self.occupied.ones() {
+            self.counts[domain] = 0.0;
+        }
+        self.counts.0.resize(domains.div_ceil(WIDTH), Lanes::default());
+        self.occupied.reset(domains);
+        self.total = 0;
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Tallies {
+    all: OrderedMap<TallyKey, Tally>,
+    by_group: IdVec<GroupId, SmallVec<[TallyId; 4]>>,
+    by_term: IdVec<TermId, Option<TallyId>>,
+    /// The tallies that hold a shared buffer, oldest first.
+    sharing: VecDeque<TallyId>,
+    kept_bytes: usize,
+    /// Counts the plans prepared. A tally of the present one keeps its buffer.
+    pub round: u64,
+}
+
+impl Tallies {
+    pub fn intern(&mut self, key: TallyKey) -> TallyId {
+        let known = self.all.len();
+        let entry = self.all.entry(key);
+        let id = TallyId::from_index(entry.index());
+        entry.or_default();
+        match key.counted {
+            _ if id.index() < known => {}
+            Counted::Members(group) | Counted::ActiveMembers(group) => self.by_group.entry(group).push(id),
+            Counted::Holders(term) => *self.by_term.entry(term) = Some(id),
+            Counted::Overlooked(_) => {}
+        }
+        id
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: TallyId) -> (&TallyKey, &Tally) {
+        self.all.get_index(id.index()).expect("tallies are never removed")
+    }
+
+    /// Follows a pod that takes or leaves a place, or starts to terminate.
+    #[inline]
+    pub fn count(&mut self, change: &PodChange, node: NodeId, cluster: &Cluster, shape: &Shape, terms: &Terms) {
+        let groups = cluster.class(change.class).groups.iter();
+        let of_groups = groups.filter_map(|&group| self.by_group.get(group)).flatten();
+        let of_terms = terms.held_by(change.class).iter().filter_map(|&term| self.by_term.get(term)).flatten();
+        of_groups.chain(of_terms).for_each(|id| {
+            let (key, tally) = self.all.get_index_mut(id.index()).expect("tallies are never removed");
+            if tally.made_for != Some(shape.stamp(key.eligible)) {
+                tally.made_for = tally.made_for.map(|_| STALE);
+                return;
+            }
+            let step = match key.counted {
+                Counted::ActiveMembers(_) => change.step(|state| state.is_placed() && state.is_active()),
+                _ => change.step(PodState::is_placed),
+            };
+            tally.add(key, shape, node, step);
+        });
+    }
+
+    /// Stops a tally's buffer from being taken in this round.
+    #[inline]
+    pub fn keep(&mut self, id: TallyId) {
+        self.all[id.index()].used = self.round;
+    }
+
+    /// The tally's topology and rule must be fresh.
+    #[inline]
+    pub fn refresh(&mut self, id: TallyId, cluster: &Cluster, shape: &Shape, terms: &Terms) {
+        let (&key, tally) = self.get(id);
+        if tally.made_for != Some(shape.stamp(key.eligible)) {
+            self.make(id, key, cluster, shape, terms);
+        }
+    }
+
+    fn make(&mut self, id: TallyId, key: TallyKey, cluster: &Cluster, shape: &Shape, terms: &Terms) {
+        let topology = shape.topologies.get(key.topology);
+        if self.all[id.index()].made_for.is_none() && topology.domains > SMALL_BLOCKS * WIDTH {
+            self.all[id.index()] = Tally { used: self.round, ..self.take_buffer() };
+            self.sharing.push_back(id);
+        }
+        let tally = &mut self.all[id.index()];
+        tally.clear(topology.domains);
+        tally.made_for = Some(shape.stamp(key.eligible));
+        if let Some(rule) = key.eligible {
+            topology.domains_of(shape.masks.bits(rule).0.iter().copied().enumerate(), &mut tally.eligible_domains);
+        }
+        let (classes, counts_terminating): (&[ClassId], _) = match key.counted {
+            Counted::Members(group) => (cluster.group_classes(group), true),
+            Counted::ActiveMembers(group) => (cluster.group_classes(group), false),
+            Counted::Holders(term) => (terms.holders(term), true),
+            Counted::Overlooked(_) => (&[], false),
+        };
+        for &class in classes {
+            for placed in &cluster.class(class).placed {
+                tally.add(&key, shape, placed.node, i32::from(counts_terminating || !placed.is_terminating));
+            }
+        }
+    }
+
+    /// An old tally whose buffers are free to use, or else an empty one.
+    fn take_buffer(&mut self) -> Tally {
+        while self.sharing.len() >= SHARED_BUFFERS {
+            let is_idle = |id: &TallyId| self.all[id.index()].used < self.round;
+            let Some(id) = self.sharing.iter().position(is_idle).and_then(|index| self.sharing.remove(index)) else {
+                break;
+            };
+            let oldest = &mut self.all[id.index()];
+            let bytes = size_of_val(&oldest.counts.0[..]);
+            if oldest.total < PODS_WORTH_KEEPING || self.kept_bytes + bytes > KEPT_BYTES_MAX {
+                return std::mem::take(oldest);
+            }
+            self.kept_bytes += bytes;
+        }
+        Tally::default()
+    }
+
+    /// For when groups have changed their members.
+    pub fn forget_counts(&mut self) {
+        for tally in self.all.values_mut() {
+            tally.made_for = tally.made_for.map(|_| STALE);
+        }
+    }
+}
+
+/// Matches no state of the nodes.
+const STALE: (u64, u64) = (u64::MAX, u64::MAX);
