@@ -12,6 +12,7 @@ mod model;
 pub mod outcome;
 mod pools;
 pub mod report;
+mod scheduler;
 pub mod study;
 mod time;
 mod timeline;

@@ -11,13 +11,21 @@ use crate::time::Time;
 
 impl Simulation {
     /// The run at `at`, or at its end, with each Pending pod's last message in its `PodDetail`.
-    pub(crate) fn inspect(scenario: Arc<Scenario>, at: Option<Time>, options: &RunOptions) -> Result<Simulation, String> {
+    pub(crate) fn inspect(
+        scenario: Arc<Scenario>,
+        at: Option<Time>,
+        options: &RunOptions,
+    ) -> Result<Simulation, String> {
         let mut first = Simulation::new(Arc::clone(&scenario), options)?;
         first.run_to(at);
         if first.scheduler.last_failures().next().is_none() {
             return Ok(first);
         }
-        let instants = first.scheduler.last_failures().map(|(_, time)| time).collect();
+        let instants = first
+            .scheduler
+            .last_failures()
+            .map(|(_, time)| time)
+            .collect();
         drop(first);
         let mut second = Simulation::new(scenario, options)?;
         second.scheduler.watch.instants = instants;

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::recorder::{Recorder, node_endings, pending_groups};
-use super::slots::{Autoscalers, Controllers, Scheduler};
+use super::slots::{Autoscalers, Controllers};
 use crate::cluster::{Cluster, PodId};
 use crate::model::Text;
 use crate::model::command::Command;
 use crate::model::scenario::Scenario;
 use crate::outcome::{Ending, Outcome, Summary};
 use crate::pools::Pools;
+use crate::scheduler::{Scheduler, Tuning};
 use crate::time::{Activity, Time};
 use crate::timeline::Timeline;
 
@@ -21,6 +22,8 @@ const EXPLAINED_GROUPS_MAX: usize = 1000;
 pub struct RunOptions {
     /// Keep every pod and event. Without it, memory follows the pods alive.
     pub history: bool,
+    /// For tests that hold the fast path to the plain one.
+    pub tuning: Tuning,
 }
 
 /// A cluster moving through time. A clone goes on from the same point, independently.
@@ -53,7 +56,7 @@ impl Simulation {
             seed: scenario.spec.seed,
             controllers: Controllers::new(&scenario),
             timeline: Timeline::new(&scenario, &mut cluster),
-            scheduler: Scheduler::new(&scenario, &mut cluster)?,
+            scheduler: Scheduler::new(&scenario, options.tuning, &mut cluster),
             autoscalers: Autoscalers::new(&scenario),
             recorder: Recorder::new(options.history),
             delivered: 0,

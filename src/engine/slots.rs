@@ -38,28 +38,3 @@ impl Controllers {
 
 // autoscale: the real `act` also takes the scheduler, for its what-ifs.
 slot!(Autoscalers);
-
-// lead
-#[derive(Clone, Debug)]
-pub struct Scheduler;
-impl Scheduler {
-    pub fn new(_: &Scenario, _: &mut Cluster) -> Result<Self, String> {
-        Ok(Scheduler)
-    }
-    pub fn reseed(&mut self, _: u64) {}
-    pub fn act(&mut self, _: &mut Cluster) {}
-    pub fn finish_log(&mut self, _: &mut Cluster) {}
-    pub fn next_wake(&self) -> Option<Time> {
-        None
-    }
-    pub fn activity(&self) -> Activity {
-        Activity::Idle
-    }
-    pub fn has_drawn_lots(&self) -> bool {
-        false
-    }
-    /// Why a waiting pod fits nowhere now, in kube-scheduler's words.
-    pub fn pending_message(&mut self, _: &mut Cluster, _: crate::cluster::PodId) -> Option<String> {
-        None
-    }
-}

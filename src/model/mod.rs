@@ -12,6 +12,7 @@ pub mod meta;
 pub mod node;
 pub mod object;
 pub mod patch;
+pub mod plugin;
 pub mod pod;
 pub mod policy;
 pub mod quantity;

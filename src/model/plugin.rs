@@ -75,7 +75,10 @@ impl Plugins {
 
     fn entry(&mut self, name: &str) -> &mut CustomPlugin {
         let index = self.position(name).unwrap_or_else(|| {
-            self.0.push(CustomPlugin { name: name.to_owned(), ..CustomPlugin::default() });
+            self.0.push(CustomPlugin {
+                name: name.to_owned(),
+                ..CustomPlugin::default()
+            });
             self.0.len() - 1
         });
         &mut self.0[index]
@@ -84,6 +87,8 @@ impl Plugins {
 
 impl fmt::Debug for Plugins {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_list().entries(self.0.iter().map(|plugin| &plugin.name)).finish()
+        out.debug_list()
+            .entries(self.0.iter().map(|plugin| &plugin.name))
+            .finish()
     }
 }

@@ -166,6 +166,13 @@ pub struct NodeSelector {
 }
 
 impl NodeSelector {
+    /// As for a volume, whose terms never look at a node's name.
+    pub fn matches_labels(&self, labels: &Labels) -> bool {
+        self.node_selector_terms
+            .iter()
+            .any(|term| term.matches_labels(labels))
+    }
+
     /// What the DaemonSet controller writes to tie a pod to one node.
     pub fn pinned_to(node_name: Text) -> NodeSelector {
         let term = NodeSelectorTerm {

@@ -174,19 +174,14 @@ impl PersistentVolume {
             .unwrap_or_default()
     }
 
+    pub fn required_nodes(&self) -> Option<&NodeSelector> {
+        self.spec.node_affinity.as_ref()?.required.as_ref()
+    }
+
     /// Whether its node affinity allows a node with these labels. Node names play no part.
     pub fn is_reachable_from(&self, labels: &super::Labels) -> bool {
-        let required = self
-            .spec
-            .node_affinity
-            .as_ref()
-            .and_then(|rule| rule.required.as_ref());
-        required.is_none_or(|selector| {
-            selector
-                .node_selector_terms
-                .iter()
-                .any(|term| term.matches_labels(labels))
-        })
+        self.required_nodes()
+            .is_none_or(|selector| selector.matches_labels(labels))
     }
 }
 

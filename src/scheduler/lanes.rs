@@ -54,7 +54,13 @@ pub fn splat<S: Simd>(simd: S, value: f64) -> S::f64s {
 
 /// `chosen` where the block's bit is set, `otherwise` elsewhere, for the vector that starts at `at`.
 #[inline(always)]
-pub fn choose<S: Simd>(simd: S, bits: u64, at: usize, chosen: S::f64s, otherwise: S::f64s) -> S::f64s {
+pub fn choose<S: Simd>(
+    simd: S,
+    bits: u64,
+    at: usize,
+    chosen: S::f64s,
+    otherwise: S::f64s,
+) -> S::f64s {
     S::mask64s::from_bitmask(simd, bits >> at).select(chosen, otherwise)
 }
 
@@ -119,7 +125,11 @@ pub struct Range<S: Simd> {
 impl<S: Simd> Range<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        Range { simd, least: splat(simd, f64::MAX), greatest: splat(simd, f64::MIN) }
+        Range {
+            simd,
+            least: splat(simd, f64::MAX),
+            greatest: splat(simd, f64::MIN),
+        }
     }
 
     #[inline(always)]
@@ -185,7 +195,9 @@ impl Bits {
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> bool {
-        self.0.get(index / WIDTH).is_some_and(|word| word >> (index % WIDTH) & 1 == 1)
+        self.0
+            .get(index / WIDTH)
+            .is_some_and(|word| word >> (index % WIDTH) & 1 == 1)
     }
 
     #[inline(always)]
@@ -202,8 +214,31 @@ impl Bits {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    /// All of `ones`, beginning with the one that has `rank` before it and wrapping round.
+    pub fn ones_from(&self, mut rank: usize) -> impl Iterator<Item = usize> {
+        let holds_it = |word: &u64| {
+            rank.checked_sub(word.count_ones() as usize)
+                .map(|rest| rank = rest)
+                .is_none()
+        };
+        let first = self.0.iter().position(holds_it).unwrap_or(0);
+        let word = self.0.get(first).copied().unwrap_or(0);
+        let earlier = word & before(nth_lane(word, rank as u32));
+        let others = (first + 1..self.0.len())
+            .chain(0..first)
+            .map(|block| (block, self.0[block]));
+        let blocks = [(first, word & !earlier)]
+            .into_iter()
+            .chain(others)
+            .chain([(first, earlier)]);
+        blocks.flat_map(|(block, word)| positions(block, word))
+    }
+
     pub fn ones(&self) -> impl Iterator<Item = usize> + Clone {
-        self.0.iter().enumerate().flat_map(|(block, &word)| positions(block, word))
+        self.0
+            .iter()
+            .enumerate()
+            .flat_map(|(block, &word)| positions(block, word))
     }
 }
 
@@ -220,7 +255,11 @@ pub fn positions(block: usize, mut bits: u64) -> impl Iterator<Item = usize> + C
 /// The bits of the lanes before `lane`, which may be 64 or more.
 #[inline(always)]
 pub fn before(lane: usize) -> u64 {
-    if lane >= WIDTH { u64::MAX } else { (1 << lane) - 1 }
+    if lane >= WIDTH {
+        u64::MAX
+    } else {
+        (1 << lane) - 1
+    }
 }
 
 /// The lane of the set bit that has `rank` set bits before it.

@@ -22,7 +22,9 @@ use queue::{Entry, Queue};
 pub use sandbox::Sandbox;
 pub use watch::Watch;
 
-use crate::cluster::{Change, ClassId, Cluster, IdVec, NodeId, PodChange, PodId, PodState, Removal, Requests};
+use crate::cluster::{
+    Change, ClassId, Cluster, IdVec, NodeId, PodChange, PodId, PodState, Removal, Requests,
+};
 use crate::model::scenario::{Distribution, Scenario};
 use crate::time::{Activity, RandomStream, Span, Time, earliest};
 
@@ -66,12 +68,21 @@ pub struct Scheduler {
 impl Scheduler {
     pub fn new(scenario: &Scenario, tuning: Tuning, cluster: &mut Cluster) -> Scheduler {
         let profiles = Profile::all(&scenario.scheduler, &scenario.plugins, cluster);
-        let latency = scenario.spec.timing.scheduling_latency.clone().filter(|each| !each.is_always_zero());
+        let latency = scenario
+            .spec
+            .timing
+            .scheduling_latency
+            .clone()
+            .filter(|each| !each.is_always_zero());
         let unseeded = RandomStream::new(0, "");
         Scheduler {
             placer: Placer::new(profiles, tuning, cluster),
             queue: Queue::new(&scenario.scheduler),
-            latency: latency.map(|each| Latency { each, random: unseeded.clone(), busy_until: None }),
+            latency: latency.map(|each| Latency {
+                each,
+                random: unseeded.clone(),
+                busy_until: None,
+            }),
             lots: unseeded,
             accepts: IdVec::default(),
             read: 0,
@@ -90,7 +101,10 @@ impl Scheduler {
 
     #[inline]
     pub fn next_wake(&self) -> Option<Time> {
-        earliest(self.queue.next_wake(), self.latency.as_ref().and_then(|latency| latency.busy_until))
+        earliest(
+            self.queue.next_wake(),
+            self.latency.as_ref().and_then(|latency| latency.busy_until),
+        )
     }
 
     #[inline]
@@ -114,7 +128,8 @@ impl Scheduler {
         self.now = cluster.now();
         self.read_log(cluster);
         loop {
-            self.queue.wake(cluster, &mut self.placer, self.watch.covers(self.now));
+            self.queue
+                .wake(cluster, &mut self.placer, self.watch.covers(self.now));
             if !self.queue.has_turns() || !self.is_free() {
                 return;
             }
@@ -133,7 +148,12 @@ impl Scheduler {
 
     /// Whether an attempt may end now. If none is under way, one starts.
     fn is_free(&mut self) -> bool {
-        let Some(Latency { each, random, busy_until }) = &mut self.latency else {
+        let Some(Latency {
+            each,
+            random,
+            busy_until,
+        }) = &mut self.latency
+        else {
             return true;
         };
         busy_until.get_or_insert_with(|| self.now + each.sample(random));
@@ -148,7 +168,8 @@ impl Scheduler {
             }
         }
         let uses_lines = self.placer.takes_shortcuts && self.latency.is_none();
-        self.queue.end_pass(cluster, self.placer.snapshot.node_version, uses_lines);
+        self.queue
+            .end_pass(cluster, self.placer.snapshot.node_version, uses_lines);
     }
 
     #[inline]
@@ -177,7 +198,12 @@ impl Scheduler {
             None => self.decide_to_accept(change.class, cluster),
         };
         if accepts {
-            self.queue.add(change.pod, cluster.class(change.class).priority, self.lots.next_u32(), cluster.now());
+            self.queue.add(
+                change.pod,
+                cluster.class(change.class).priority,
+                self.lots.next_u32(),
+                cluster.now(),
+            );
         }
     }
 
@@ -187,7 +213,9 @@ impl Scheduler {
             Some(index) => spec.scheduling_gates.is_empty() || !plans.profile(index).honors_gates,
             None => {
                 let name = spec.scheduler();
-                cluster.not_modelled(format!("No scheduler profile is named {name}, so its pods stay Pending."));
+                cluster.not_modelled(format!(
+                    "No scheduler profile is named {name}, so its pods stay Pending."
+                ));
                 false
             }
         };
@@ -198,7 +226,10 @@ impl Scheduler {
     fn attempt(&mut self, entry: Entry, cluster: &mut Cluster) {
         let (id, is_watched) = (entry.ticket.pod, self.watch.covers(self.now));
         let is_news = entry.is_first_attempt() && cluster.keeps_history();
-        let terms = Terms { lot: entry.ticket.lot, wants_message: is_watched || is_news };
+        let terms = Terms {
+            lot: entry.ticket.lot,
+            wants_message: is_watched || is_news,
+        };
         if is_watched {
             self.watch.look(id, terms.lot, cluster, &self.placer);
         }
@@ -216,7 +247,12 @@ impl Scheduler {
     }
 
     #[inline]
-    fn decide(&mut self, id: PodId, terms: Terms, cluster: &mut Cluster) -> Result<NodeId, Failure> {
+    fn decide(
+        &mut self,
+        id: PodId,
+        terms: Terms,
+        cluster: &mut Cluster,
+    ) -> Result<NodeId, Failure> {
         let likeness = |placer: &Placer, cluster: &Cluster| {
             let pod = cluster.pod(id);
             let is_plain = placer.takes_shortcuts && pod.nominated.is_none() && pod.pin.is_none();
@@ -228,21 +264,29 @@ impl Scheduler {
         {
             return Err(failure.clone());
         }
-        self.placer.decide(cluster, id, terms).inspect_err(|failure| {
-            // Searching named nodes moves the start of the next search, which a copy would not.
-            let is_inert = self.placer.plans.current().named_nodes.is_none() && !matches!(failure.preemption, Preemption::Found { .. });
-            self.last_failure = likeness(&self.placer, cluster).filter(|_| is_inert).map(|like| (like, failure.clone()));
-        })
+        self.placer
+            .decide(cluster, id, terms)
+            .inspect_err(|failure| {
+                // Searching named nodes moves the start of the next search, which a copy would not.
+                let is_inert = self.placer.plans.current().named_nodes.is_none()
+                    && !matches!(failure.preemption, Preemption::Found { .. });
+                self.last_failure = likeness(&self.placer, cluster)
+                    .filter(|_| is_inert)
+                    .map(|like| (like, failure.clone()));
+            })
     }
 
     fn follow_preemption(&mut self, id: PodId, preemption: &Preemption, cluster: &mut Cluster) {
         let snapshot = &mut self.placer.snapshot;
         let (node, victims) = match preemption {
             Preemption::Found { node, victims } => (*node, victims),
-            Preemption::NoNode { .. } if cluster.pod(id).nominated.is_some() => return snapshot.nominate(id, None, cluster),
+            Preemption::NoNode { .. } if cluster.pod(id).nominated.is_some() => {
+                return snapshot.nominate(id, None, cluster);
+            }
             _ => return,
         };
-        let priority_of = |pod: PodId, cluster: &Cluster| cluster.class(cluster.pod(pod).class).priority;
+        let priority_of =
+            |pod: PodId, cluster: &Cluster| cluster.class(cluster.pod(pod).class).priority;
         for other in snapshot.nominations.on(node).to_vec() {
             if priority_of(other, cluster) < priority_of(id, cluster) {
                 snapshot.nominate(other, None, cluster);
@@ -251,7 +295,11 @@ impl Scheduler {
         snapshot.nominate(id, Some(node), cluster);
         for &victim in victims {
             cluster.announce_pod(victim, "Preempted", |cluster| {
-                format!("Preempted by pod {} on node {}", cluster.pod_path(id), cluster.node(node).name())
+                format!(
+                    "Preempted by pod {} on node {}",
+                    cluster.pod_path(id),
+                    cluster.node(node).name()
+                )
             });
             cluster.set_removal(victim, Removal::Preempted);
             cluster.delete_pod(victim, Removal::Preempted, None);
@@ -266,8 +314,18 @@ fn report_failure(id: PodId, failure: &Failure, is_news: bool, cluster: &mut Clu
     cluster.pod_detail_mut(id).unschedulable = Some(message.clone());
     if is_news {
         cluster.journal_pod(id, "FailedScheduling", || {
-            let cut = || format!("{} ...", &message[..message.floor_char_boundary(EVENT_MESSAGE_MAX - 4)]).into();
-            Some(if message.len() > EVENT_MESSAGE_MAX { cut() } else { message.clone() })
+            let cut = || {
+                format!(
+                    "{} ...",
+                    &message[..message.floor_char_boundary(EVENT_MESSAGE_MAX - 4)]
+                )
+                .into()
+            };
+            Some(if message.len() > EVENT_MESSAGE_MAX {
+                cut()
+            } else {
+                message.clone()
+            })
         });
     }
 }

@@ -32,11 +32,18 @@ pub enum Test {
     /// It has room for the pod's requests.
     Room,
     /// Its domain counts at most `allowance` more than the emptiest one.
-    Skew { tally: TallyId, allowance: f64, min_domains: usize },
+    Skew {
+        tally: TallyId,
+        allowance: f64,
+        min_domains: usize,
+    },
     /// Its domain counts no pod.
     Apart(TallyId),
     /// Its domain counts a pod in each tally, unless the pod may be, and is, the first of all.
-    Together { tallies: SmallVec<[TallyId; 2]>, may_be_first: bool },
+    Together {
+        tallies: SmallVec<[TallyId; 2]>,
+        may_be_first: bool,
+    },
     PerNode(Box<dyn NodeTest>),
 }
 
@@ -57,6 +64,8 @@ pub struct Check {
 
 #[derive(Debug, Default)]
 pub struct Plan {
+    /// Counts the plans made before it.
+    pub serial: u64,
     pub profile: usize,
     /// A PreFilter's refusal of the pod, whatever the node.
     pub rejection: Option<(Plugin, String)>,
@@ -87,12 +96,14 @@ impl Plan {
         self.filter_tallies == 0 && !self.is_fleeting
     }
 
-    /// The checks before the one for room, if all of them are rules. A pod that finds no room
-    /// then fails in a way that its size alone decides.
-    pub fn rules_before_room(&self) -> Option<&[Check]> {
-        let first = self.checks.iter().position(|check| !matches!(check.test, Test::Rule(_)))?;
-        let is_plain = matches!(self.checks[first].test, Test::Room) && !self.is_fleeting;
-        is_plain.then(|| &self.checks[..first])
+    /// Whether only rules come before the check for room. A pod that finds no room then fails in
+    /// a way that its size alone decides.
+    pub fn is_plain(&self) -> bool {
+        let first = self
+            .checks
+            .iter()
+            .find(|check| !matches!(check.test, Test::Rule(_)));
+        first.is_some_and(|check| matches!(check.test, Test::Room)) && !self.is_fleeting
     }
 }
 
@@ -109,10 +120,12 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     pub fn finish(mut self, services: &mut Services) -> Plan {
-        self.snapshot.learn_terms(self.class, self.cluster);
         self.plan.spread = pod_topology_spread::constraints(&mut self, services);
         self.plan.may_preempt = self.spec.preemption_policy != Some(PreemptionPolicy::Never)
-            && self.profile.post_filters.contains(&Plugin::DefaultPreemption);
+            && self
+                .profile
+                .post_filters
+                .contains(&Plugin::DefaultPreemption);
         for &plugin in &self.profile.filters {
             self.plugin = plugin;
             if let Err(message) = plugin.plan_filter(&mut self) {
@@ -142,15 +155,29 @@ impl Planner<'_> {
         self.snapshot.shape.topologies.intern(key, self.cluster)
     }
 
-    pub fn tally(&mut self, counted: Counted, topology: TopologyId, eligible: Option<NodeRule>) -> TallyId {
+    pub fn tally(
+        &mut self,
+        counted: Counted,
+        topology: TopologyId,
+        eligible: Option<NodeRule>,
+    ) -> TallyId {
         let eligible = eligible.map(|rule| self.rule(rule));
-        let id = self.snapshot.tallies.intern(TallyKey { counted, topology, eligible });
+        let id = self.snapshot.tallies.intern(TallyKey {
+            counted,
+            topology,
+            eligible,
+        });
         self.plan.tallies.push(id);
         id
     }
 
     pub fn check(&mut self, test: Test, reason: &'static str, severity: Severity) {
-        self.plan.checks.push(Check { plugin: self.plugin, test, reason, severity });
+        self.plan.checks.push(Check {
+            plugin: self.plugin,
+            test,
+            reason,
+            severity,
+        });
     }
 
     /// A check that removing pods can never help with.
@@ -160,7 +187,11 @@ impl Planner<'_> {
     }
 
     pub fn check_each_node(&mut self, test: impl NodeTest + 'static, reason: &'static str) {
-        self.check(Test::PerNode(Box::new(test)), reason, Severity::Unschedulable);
+        self.check(
+            Test::PerNode(Box::new(test)),
+            reason,
+            Severity::Unschedulable,
+        );
     }
 
     pub fn score(&mut self, weight: f64, scorer: Scorer) {

@@ -17,19 +17,28 @@ pub struct Sandbox {
 impl Placer {
     /// The first node in search order that takes the pod and that `stop` accepts. A pod that has a
     /// node still takes room there.
-    fn find_feasible(&mut self, cluster: &mut Cluster, pod: PodId, stop: &mut dyn FnMut(NodeId) -> bool) -> Option<NodeId> {
+    fn find_feasible(
+        &mut self,
+        cluster: &mut Cluster,
+        pod: PodId,
+        stop: &mut dyn FnMut(NodeId) -> bool,
+    ) -> Option<NodeId> {
         let (attempt, workspace) = self.prepare(cluster, pod);
-        let (count, node_at) = (attempt.snapshot.node_count(), |position| attempt.snapshot.node_at(position));
+        let (count, node_at) = (attempt.snapshot.node_count(), |position| {
+            attempt.snapshot.node_at(position)
+        });
         if attempt.plan.rejection.is_some() {
             return None;
         }
         if let Some(named) = attempt.named_positions() {
-            let feasible = named.into_iter().filter(|&position| attempt.admits(&mut Trial::new(&attempt, position)));
+            let feasible = named
+                .into_iter()
+                .filter(|&position| attempt.admits(&mut Trial::new(&attempt, position)));
             return feasible.map(node_at).find(|&node| stop(node));
         }
         (0..count.div_ceil(WIDTH)).find_map(|block| {
             let mut words = [before(count - block * WIDTH)];
-            dispatch!(attempt.level, simd => super::cycle::filter(simd, &attempt, &mut workspace.cache, true, block, &mut words));
+            dispatch!(attempt.level, simd => super::cycle::filter(simd, &attempt, &mut workspace.cache, block, &mut words));
             positions(block, words[0]).map(node_at).find(|&node| stop(node))
         })
     }
@@ -46,7 +55,10 @@ impl Placer {
 
 impl Sandbox {
     pub(super) fn of(cluster: &Cluster, placer: &Placer) -> Sandbox {
-        Sandbox { cluster: cluster.without_history(), placer: placer.clone() }
+        Sandbox {
+            cluster: cluster.clone(),
+            placer: placer.clone(),
+        }
     }
 
     /// Every node that passes the pod's filters, in search order.
@@ -55,15 +67,27 @@ impl Sandbox {
     }
 
     /// The first of `feasible_nodes` that is `allowed`.
-    pub fn first_fit(&mut self, pod: PodId, mut allowed: impl FnMut(NodeId) -> bool) -> Option<NodeId> {
-        self.placer.find_feasible(&mut self.cluster, pod, &mut allowed)
+    pub fn first_fit(
+        &mut self,
+        pod: PodId,
+        mut allowed: impl FnMut(NodeId) -> bool,
+    ) -> Option<NodeId> {
+        self.placer
+            .find_feasible(&mut self.cluster, pod, &mut allowed)
     }
 
     /// Places a waiting pod as the scheduler would, but preempts nobody. `Err` says why it cannot.
     pub fn schedule(&mut self, pod: PodId) -> Result<NodeId, String> {
         // Any fixed spread of lots will do: a what-if has no seed.
         let lot = (self.cluster.pod(pod).serial as u32).wrapping_mul(0x9e37_79b9);
-        let decision = self.placer.decide(&mut self.cluster, pod, Terms { lot, wants_message: true });
+        let decision = self.placer.decide(
+            &mut self.cluster,
+            pod,
+            Terms {
+                lot,
+                wants_message: true,
+            },
+        );
         let node = decision.map_err(|failure| failure.message.unwrap_or_default().to_string())?;
         self.placer.bind(&mut self.cluster, pod, node);
         Ok(node)
@@ -85,9 +109,22 @@ impl Scheduler {
         if self.accepts.get(cluster.pod(pod).class) == Some(&Some(false)) {
             return None;
         }
-        let before = (self.placer.workspace.start, self.placer.workspace.has_drawn_lots);
-        let decision = self.placer.decide(cluster, pod, Terms { lot: 0, wants_message: true });
-        (self.placer.workspace.start, self.placer.workspace.has_drawn_lots) = before;
+        let before = (
+            self.placer.workspace.start,
+            self.placer.workspace.has_drawn_lots,
+        );
+        let decision = self.placer.decide(
+            cluster,
+            pod,
+            Terms {
+                lot: 0,
+                wants_message: true,
+            },
+        );
+        (
+            self.placer.workspace.start,
+            self.placer.workspace.has_drawn_lots,
+        ) = before;
         Some(decision.err()?.message?.to_string())
     }
 }

@@ -16,6 +16,8 @@ pub struct Span(i64);
 impl Time {
     /// The start of the run.
     pub const ZERO: Time = Time(0);
+    /// Earlier than anything that happens.
+    pub(crate) const EARLIEST: Time = Time(i64::MIN);
     /// Later than anything that happens.
     pub const NEVER: Time = Time(i64::MAX);
 

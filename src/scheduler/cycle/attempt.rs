@@ -25,6 +25,8 @@ pub struct Attempt<'a> {
     pub pod: &'a Pod,
     pub class: &'a Class,
     pub level: Level,
+    /// False in tests that hold the filters for blocks to those for single nodes.
+    pub by_block: bool,
 }
 
 /// Why one node does not take the pod.
@@ -43,12 +45,22 @@ impl Attempt<'_> {
 
     /// Clears the bits of the nodes that fail a check, in the blocks from `first` on.
     #[inline(always)]
-    pub fn narrow<S: Simd>(&self, simd: S, check: &Check, cache: &mut ResourceCache, first: usize, words: &mut [u64]) {
+    pub fn narrow<S: Simd>(
+        &self,
+        simd: S,
+        check: &Check,
+        cache: &mut ResourceCache,
+        first: usize,
+        words: &mut [u64],
+    ) {
         let blocks = words.iter_mut().zip(first..);
         match &check.test {
             Test::Rule(rule) => {
                 let passing = &self.snapshot.shape.masks.bits(*rule).0[first..];
-                words.iter_mut().zip(passing).for_each(|(nodes, passing)| *nodes &= passing);
+                words
+                    .iter_mut()
+                    .zip(passing)
+                    .for_each(|(nodes, passing)| *nodes &= passing);
             }
             Test::Room => {
                 for (nodes, block) in blocks {
@@ -57,7 +69,11 @@ impl Attempt<'_> {
                     }
                 }
             }
-            Test::Skew { tally, allowance, min_domains } => {
+            Test::Skew {
+                tally,
+                allowance,
+                min_domains,
+            } => {
                 let limit = self.least(simd, *tally, *min_domains, None) + allowance;
                 let (tally, topology) = self.snapshot.tally(*tally);
                 for (nodes, block) in blocks {
@@ -70,19 +86,29 @@ impl Attempt<'_> {
                     *nodes &= !tally.over(simd, topology, block, 0.0);
                 }
             }
-            Test::Together { tallies, may_be_first } => {
-                if *may_be_first && tallies.iter().all(|&tally| self.snapshot.tally(tally).0.total == 0) {
+            Test::Together {
+                tallies,
+                may_be_first,
+            } => {
+                if *may_be_first
+                    && tallies
+                        .iter()
+                        .all(|&tally| self.snapshot.tally(tally).0.total == 0)
+                {
                     return;
                 }
                 for (nodes, block) in blocks {
-                    for (tally, topology) in tallies.iter().map(|&tally| self.snapshot.tally(tally)) {
+                    for (tally, topology) in tallies.iter().map(|&tally| self.snapshot.tally(tally))
+                    {
                         *nodes &= tally.over(simd, topology, block, 0.0);
                     }
                 }
             }
             Test::PerNode(test) => {
                 for (nodes, block) in blocks {
-                    *nodes = keep_where(block, *nodes, &|position| test.passes(self, &Trial::new(self, position)));
+                    *nodes = keep_where(block, *nodes, &|position| {
+                        test.passes(self, &Trial::new(self, position))
+                    });
                 }
             }
         }
@@ -96,37 +122,64 @@ impl Attempt<'_> {
 
     /// The nodes that pass, found one by one.
     pub fn admitted(&self, block: usize, nodes: u64) -> u64 {
-        keep_where(block, nodes, &|position| self.admits(&mut Trial::new(self, position)))
+        keep_where(block, nodes, &|position| {
+            self.admits(&mut Trial::new(self, position))
+        })
     }
 
     /// The count of the emptiest domain, which is taken as 0 while there are too few domains.
     #[inline(always)]
-    pub fn least<S: Simd>(&self, simd: S, tally: TallyId, min_domains: usize, except: Option<usize>) -> f64 {
+    pub fn least<S: Simd>(
+        &self,
+        simd: S,
+        tally: TallyId,
+        min_domains: usize,
+        except: Option<usize>,
+    ) -> f64 {
         let (tally, _) = self.snapshot.tally(tally);
-        if tally.eligible_count < min_domains { 0.0 } else { tally.least(simd, except) }
+        if tally.eligible_count < min_domains {
+            0.0
+        } else {
+            tally.least(simd, except)
+        }
     }
 
     /// What the pod needs and the node lacks.
     pub fn shortages(&self, trial: &Trial) -> impl Iterator<Item = (ResourceId, f64)> {
         let allocatable = &self.cluster.node(trial.node).allocatable;
-        let free = move |resource| (allocatable.get(resource) - trial.requested(self.cluster, resource)) as f64;
-        self.demand.needs.iter().copied().filter(move |&(resource, amount)| amount > free(resource))
+        let free = move |resource| {
+            (allocatable.get(resource) - trial.requested(self.cluster, resource)) as f64
+        };
+        self.demand
+            .needs
+            .iter()
+            .copied()
+            .filter(move |&(resource, amount)| amount > free(resource))
     }
 
     fn passes(&self, check: &Check, trial: &Trial) -> bool {
         match &check.test {
             Test::Rule(rule) => self.snapshot.shape.masks.bits(*rule).get(trial.position),
             Test::Room => self.shortages(trial).next().is_none(),
-            Test::Skew { tally, allowance, min_domains } => {
+            Test::Skew {
+                tally,
+                allowance,
+                min_domains,
+            } => {
                 // If the node's own domain becomes the emptiest, it passes whatever the others count.
                 let own = self.snapshot.tally(*tally).1.domain(trial.position);
-                let least = dispatch!(self.level, simd => self.least(simd, *tally, *min_domains, own));
+                let least =
+                    dispatch!(self.level, simd => self.least(simd, *tally, *min_domains, own));
                 trial.count(self, *tally) <= least + allowance
             }
             Test::Apart(tally) => trial.count(self, *tally) <= 0.0,
-            Test::Together { tallies, may_be_first } => {
+            Test::Together {
+                tallies,
+                may_be_first,
+            } => {
                 let is_first = || tallies.iter().all(|&tally| trial.total(self, tally) == 0.0);
-                tallies.iter().all(|&tally| trial.count(self, tally) > 0.0) || (*may_be_first && is_first())
+                tallies.iter().all(|&tally| trial.count(self, tally) > 0.0)
+                    || (*may_be_first && is_first())
             }
             Test::PerNode(test) => test.passes(self, trial),
         }
@@ -137,10 +190,17 @@ impl Attempt<'_> {
     #[inline]
     pub fn judge<T>(&self, trial: &mut Trial, describe: impl Fn(&Check, &Trial) -> T) -> Option<T> {
         let run = |trial: &Trial| {
-            let failed = self.plan.checks.iter().find(|check| !self.passes(check, trial));
+            let failed = self
+                .plan
+                .checks
+                .iter()
+                .find(|check| !self.passes(check, trial));
             failed.map(|check| describe(check, trial))
         };
-        if self.snapshot.nominations.in_block(trial.position / WIDTH) >> (trial.position % WIDTH) & 1 == 0 {
+        if self.snapshot.nominations.in_block(trial.position / WIDTH) >> (trial.position % WIDTH)
+            & 1
+            == 0
+        {
             return run(trial);
         }
         let nominees: SmallVec<[PodId; 2]> = self.nominees_before(trial.node).collect();
@@ -161,7 +221,9 @@ impl Attempt<'_> {
 
     pub fn severity(&self, check: &Check, trial: &Trial) -> Severity {
         let allocatable = &self.cluster.node(trial.node).allocatable;
-        let is_too_large = |(resource, amount)| resource != ResourceId::PODS && amount > allocatable.get(resource) as f64;
+        let is_too_large = |(resource, amount)| {
+            resource != ResourceId::PODS && amount > allocatable.get(resource) as f64
+        };
         if matches!(check.test, Test::Room) && self.shortages(trial).any(is_too_large) {
             return Severity::Unresolvable;
         }
@@ -179,12 +241,20 @@ impl Attempt<'_> {
     pub fn reasons(&self, check: &Check, trial: &Trial) -> Vec<Text> {
         match &check.test {
             Test::Room => {
-                let reason = |(resource, _)| shortage_reason(&self.cluster.resources, resource).into();
+                let reason =
+                    |(resource, _)| shortage_reason(&self.cluster.resources, resource).into();
                 self.shortages(trial).map(reason).collect()
             }
             _ if check.plugin.reports_every_reason() => {
-                let siblings = self.plan.checks.iter().filter(|other| other.plugin == check.plugin);
-                siblings.filter(|other| !self.passes(other, trial)).map(|other| other.reason.into()).collect()
+                let siblings = self
+                    .plan
+                    .checks
+                    .iter()
+                    .filter(|other| other.plugin == check.plugin);
+                siblings
+                    .filter(|other| !self.passes(other, trial))
+                    .map(|other| other.reason.into())
+                    .collect()
             }
             Test::PerNode(test) => vec![test.reason(self, trial).unwrap_or(check.reason.into())],
             _ => vec![check.reason.into()],
@@ -193,5 +263,7 @@ impl Attempt<'_> {
 }
 
 fn keep_where(block: usize, nodes: u64, test: &dyn Fn(usize) -> bool) -> u64 {
-    positions(block, nodes).filter(|&position| test(position)).fold(0, |kept, position| kept | 1 << (position % WIDTH))
+    positions(block, nodes)
+        .filter(|&position| test(position))
+        .fold(0, |kept, position| kept | 1 << (position % WIDTH))
 }

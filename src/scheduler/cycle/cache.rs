@@ -42,24 +42,48 @@ impl Block {
     #[inline(always)]
     fn fits<S: Simd>(&mut self, simd: S, attempt: &Attempt, (block, stamp): (usize, u64)) -> u64 {
         if self.fits.0 != stamp {
-            self.fits = (stamp, attempt.demand.fits(simd, &attempt.snapshot.columns, block));
+            self.fits = (
+                stamp,
+                attempt.demand.fits(simd, &attempt.snapshot.columns, block),
+            );
         }
         self.fits.1
     }
 
     #[inline(always)]
-    fn score<S: Simd>(&mut self, simd: S, attempt: &Attempt, (block, stamp): (usize, u64), scores: &mut Lanes) {
+    fn score<S: Simd>(
+        &mut self,
+        simd: S,
+        attempt: &Attempt,
+        (block, stamp): (usize, u64),
+        scores: &mut Lanes,
+    ) {
         if self.scored != stamp {
             self.scored = stamp;
-            attempt.demand.score(simd, &attempt.plan.resources, &attempt.snapshot.columns, block, scores);
+            attempt.demand.score(
+                simd,
+                &attempt.plan.resources,
+                &attempt.snapshot.columns,
+                block,
+                scores,
+            );
         }
     }
 
     #[inline(always)]
-    fn top<S: Simd>(&mut self, simd: S, attempt: &Attempt, which: (usize, u64), scores: &mut Lanes) -> Top {
+    fn top<S: Simd>(
+        &mut self,
+        simd: S,
+        attempt: &Attempt,
+        which: (usize, u64),
+        scores: &mut Lanes,
+    ) -> Top {
         if self.top.0 != which.1 {
             self.score(simd, attempt, which, scores);
-            self.top = (which.1, top_of(simd, scores, self.fits(simd, attempt, which)));
+            self.top = (
+                which.1,
+                top_of(simd, scores, self.fits(simd, attempt, which)),
+            );
         }
         self.top.1
     }
@@ -70,7 +94,10 @@ pub fn top_of<S: Simd>(simd: S, scores: &Lanes, nodes: u64) -> Top {
     let mut range = lanes::Range::new(simd);
     range.include(scores, nodes);
     let score = range.greatest();
-    Top { score, nodes: nodes & scores.at_least(simd, score) }
+    Top {
+        score,
+        nodes: nodes & scores.at_least(simd, score),
+    }
 }
 
 /// Both parts only ever go up, so their sum changes whenever either does.
@@ -99,7 +126,12 @@ impl ResourceCache {
 
     #[inline(always)]
     pub fn scores<S: Simd>(&mut self, simd: S, attempt: &Attempt, block: usize) -> &Lanes {
-        self.blocks[block].score(simd, attempt, stamped(attempt, self.version, block), &mut self.scores[block]);
+        self.blocks[block].score(
+            simd,
+            attempt,
+            stamped(attempt, self.version, block),
+            &mut self.scores[block],
+        );
         &self.scores[block]
     }
 
@@ -109,7 +141,10 @@ impl ResourceCache {
         let which = stamped(attempt, self.version, block);
         let top = self.blocks[block].top(simd, attempt, which, &mut self.scores[block]);
         if top.nodes & nodes != 0 && nodes & !self.blocks[block].fits.1 == 0 {
-            return Top { nodes: top.nodes & nodes, ..top };
+            return Top {
+                nodes: top.nodes & nodes,
+                ..top
+            };
         }
         top_of(simd, &self.scores[block], nodes)
     }
@@ -124,8 +159,16 @@ impl ResourceCache {
     }
 
     fn warm_in_parallel(&mut self, attempt: &Attempt, window: Range<usize>) {
-        let (version, each) = (self.version, window.len().div_ceil(rayon::current_num_threads()).max(BLOCKS_A_THREAD));
-        let shares = self.blocks[window.clone()].par_chunks_mut(each).zip(self.scores[window.clone()].par_chunks_mut(each));
+        let (version, each) = (
+            self.version,
+            window
+                .len()
+                .div_ceil(rayon::current_num_threads())
+                .max(BLOCKS_A_THREAD),
+        );
+        let shares = self.blocks[window.clone()]
+            .par_chunks_mut(each)
+            .zip(self.scores[window.clone()].par_chunks_mut(each));
         shares.enumerate().for_each(|(share, (blocks, scores))| {
             dispatch!(attempt.level, simd => {
                 for ((cached, scores), block) in blocks.iter_mut().zip(scores).zip(window.start + share * each..) {

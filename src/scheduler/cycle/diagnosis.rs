@@ -29,7 +29,11 @@ impl Reasons {
 
     /// The parts are sorted as text, counts and all, as upstream does.
     pub fn message(&self, nodes: usize) -> String {
-        let mut parts: Vec<_> = self.0.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+        let mut parts: Vec<_> = self
+            .0
+            .iter()
+            .map(|(reason, count)| format!("{count} {reason}"))
+            .collect();
         parts.sort_unstable();
         unavailable(nodes, &parts.join(", "))
     }
@@ -61,23 +65,38 @@ impl Diagnosis {
     pub fn of_named(&mut self, attempt: &Attempt, positions: &[usize]) {
         self.rejecting |= Plugin::NodeAffinity;
         if let Some(reasons) = &mut self.reasons {
-            reasons.add(node_affinity::NOT_NAMED, attempt.snapshot.node_count() - positions.len());
+            reasons.add(
+                node_affinity::NOT_NAMED,
+                attempt.snapshot.node_count() - positions.len(),
+            );
         }
-        positions.iter().for_each(|&position| self.of_node(attempt, position));
+        positions
+            .iter()
+            .for_each(|&position| self.of_node(attempt, position));
     }
 
     pub fn of_node(&mut self, attempt: &Attempt, position: usize) {
         let wants_reasons = self.reasons.is_some();
         let verdict = attempt.judge(&mut Trial::new(attempt, position), |check, trial| {
-            let reasons = if wants_reasons { attempt.reasons(check, trial) } else { Vec::new() };
-            (check.plugin, attempt.severity(check, trial), is_past_room(attempt, check), reasons)
+            let reasons = if wants_reasons {
+                attempt.reasons(check, trial)
+            } else {
+                Vec::new()
+            };
+            (
+                check.plugin,
+                attempt.severity(check, trial),
+                is_past_room(attempt, check),
+                reasons,
+            )
         });
         let Some((plugin, severity, found_room, reasons)) = verdict else {
             return;
         };
         self.rejecting |= plugin;
         self.found_room |= found_room;
-        self.resolvable.set(position, severity == Severity::Unschedulable);
+        self.resolvable
+            .set(position, severity == Severity::Unschedulable);
         if let Some(all) = &mut self.reasons {
             reasons.iter().for_each(|reason| all.add(reason, 1));
         }
@@ -95,7 +114,9 @@ impl Diagnosis {
                 self.of_nominated(attempt, check, first, left);
                 passed.copy_from_slice(left);
                 attempt.narrow(simd, check, cache, first, passed);
-                left.iter_mut().zip(&*passed).for_each(|(left, passed)| *left &= !passed);
+                left.iter_mut()
+                    .zip(&*passed)
+                    .for_each(|(left, passed)| *left &= !passed);
                 self.of_failed(simd, attempt, check, first, left);
                 left.copy_from_slice(passed);
             }
@@ -109,7 +130,8 @@ impl Diagnosis {
     /// Takes out the nodes on which nominated pods could change what `check` reports. They change
     /// no rule's answer, and where a node lacks room anyway, only the wording.
     fn of_nominated(&mut self, attempt: &Attempt, check: &Check, first: usize, left: &mut [u64]) {
-        let is_unaffected = matches!(check.test, Test::Rule(_)) || (matches!(check.test, Test::Room) && self.reasons.is_none());
+        let is_unaffected = matches!(check.test, Test::Rule(_))
+            || (matches!(check.test, Test::Room) && self.reasons.is_none());
         let follows_room = is_past_room(attempt, check);
         if attempt.snapshot.nominations.is_empty() || (is_unaffected && !follows_room) {
             return;
@@ -122,14 +144,23 @@ impl Diagnosis {
     }
 
     #[inline(always)]
-    fn of_failed<S: Simd>(&mut self, simd: S, attempt: &Attempt, check: &Check, first: usize, failed: &[u64]) {
+    fn of_failed<S: Simd>(
+        &mut self,
+        simd: S,
+        attempt: &Attempt,
+        check: &Check,
+        first: usize,
+        failed: &[u64],
+    ) {
         let count = failed.iter().map(|nodes| nodes.count_ones() as usize).sum();
         if count == 0 {
             return;
         }
         let blocks = failed.iter().copied().zip(first..);
         if check.plugin.reports_every_reason() || matches!(check.test, Test::PerNode(_)) {
-            return blocks.flat_map(|(nodes, block)| positions(block, nodes)).for_each(|position| self.of_node(attempt, position));
+            return blocks
+                .flat_map(|(nodes, block)| positions(block, nodes))
+                .for_each(|position| self.of_node(attempt, position));
         }
         self.rejecting |= check.plugin;
         self.found_room |= is_past_room(attempt, check);
@@ -157,14 +188,18 @@ impl Diagnosis {
                     large_enough &= columns.allocatable.0[block].at_least(simd, amount);
                 }
                 if self.reasons.is_some() {
-                    *short += (nodes & !columns.free.0[block].at_least(simd, amount)).count_ones() as usize;
+                    *short += (nodes & !columns.free.0[block].at_least(simd, amount)).count_ones()
+                        as usize;
                 }
             }
             self.resolvable.0[block] |= large_enough;
         }
         if let Some(reasons) = &mut self.reasons {
             for (&(resource, _), nodes) in needs.iter().zip(short).filter(|(_, nodes)| *nodes > 0) {
-                reasons.add(&shortage_reason(&attempt.cluster.resources, resource), nodes);
+                reasons.add(
+                    &shortage_reason(&attempt.cluster.resources, resource),
+                    nodes,
+                );
             }
         }
     }
@@ -172,6 +207,10 @@ impl Diagnosis {
 
 /// Whether a node that comes to `check` has passed the check for room.
 fn is_past_room(attempt: &Attempt, check: &Check) -> bool {
-    let mut earlier = attempt.plan.checks.iter().take_while(|other| !std::ptr::eq(*other, check));
+    let mut earlier = attempt
+        .plan
+        .checks
+        .iter()
+        .take_while(|other| !std::ptr::eq(*other, check));
     earlier.any(|other| matches!(other.test, Test::Room))
 }

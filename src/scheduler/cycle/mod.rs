@@ -62,7 +62,11 @@ impl Placer {
 
     /// Brings up to date all that an attempt for this pod reads.
     #[inline]
-    pub fn prepare<'a>(&'a mut self, cluster: &'a mut Cluster, id: PodId) -> (Attempt<'a>, &'a mut Workspace) {
+    pub fn prepare<'a>(
+        &'a mut self,
+        cluster: &'a mut Cluster,
+        id: PodId,
+    ) -> (Attempt<'a>, &'a mut Workspace) {
         self.snapshot.follow(cluster);
         if !self.takes_shortcuts {
             self.forget();
@@ -71,13 +75,18 @@ impl Placer {
         let (cluster, plan) = (&*cluster, self.plans.current());
         let pod = cluster.pod(id);
         let (class, requests) = (cluster.class(pod.class), pod.requests);
-        let scored = class.scored_while_waiting.unwrap_or((requests.scored_cpu_millis, requests.scored_memory_bytes));
+        let scored = class
+            .scored_while_waiting
+            .unwrap_or((requests.scored_cpu_millis, requests.scored_memory_bytes));
         if self.demand_key != Some((plan.profile, requests, scored)) {
             self.demand_key = Some((plan.profile, requests, scored));
-            self.demand.set(&plan.resources, &cluster.resources, &requests, scored);
+            self.demand
+                .set(&plan.resources, &cluster.resources, &requests, scored);
             self.workspace.cache.forget();
         }
-        self.workspace.cache.reserve(self.snapshot.node_count().div_ceil(WIDTH));
+        self.workspace
+            .cache
+            .reserve(self.snapshot.node_count().div_ceil(WIDTH));
         let attempt = Attempt {
             cluster,
             snapshot: &self.snapshot,
@@ -107,7 +116,12 @@ impl Placer {
 
     /// Where the pod should go. Nothing is bound or deleted.
     #[inline]
-    pub fn decide(&mut self, cluster: &mut Cluster, pod: PodId, terms: Terms) -> Result<NodeId, Failure> {
+    pub fn decide(
+        &mut self,
+        cluster: &mut Cluster,
+        pod: PodId,
+        terms: Terms,
+    ) -> Result<NodeId, Failure> {
         let (attempt, workspace) = self.prepare(cluster, pod);
         match workspace.choose(&attempt, terms.lot) {
             Some(position) => Ok(attempt.snapshot.node_at(position)),

@@ -17,6 +17,7 @@ pub struct Plans {
     profiles: Arc<[(Profile, Arc<Settings>)]>,
     by_class: IdVec<ClassId, Option<Arc<Plan>>>,
     services: Services,
+    made: u64,
     current: Arc<Plan>,
     /// The class and the snapshot's node version for which `current` is fresh.
     loaded: Option<(ClassId, u64)>,
@@ -32,6 +33,7 @@ impl Plans {
             profiles: profiles.into_iter().map(with_settings).collect(),
             by_class: IdVec::default(),
             services: Services::default(),
+            made: 0,
             current: Arc::default(),
             loaded: None,
         }
@@ -44,7 +46,9 @@ impl Plans {
 
     /// The index of the profile that handles pods with this spec.
     pub fn profile_for(&self, spec: &PodSpec) -> Option<usize> {
-        self.profiles.iter().position(|(profile, _)| &*profile.name == spec.scheduler())
+        self.profiles
+            .iter()
+            .position(|(profile, _)| &*profile.name == spec.scheduler())
     }
 
     #[inline]
@@ -52,30 +56,48 @@ impl Plans {
         &self.current
     }
 
-    /// Makes a class's plan current, with its masks and tallies fresh. Says if the plan is another.
+    /// Makes a class's plan current, with its masks and tallies fresh.
     #[inline]
-    pub fn load(&mut self, class: ClassId, pin: Option<NodeId>, cluster: &mut Cluster, snapshot: &mut Snapshot) -> bool {
-        let is_fresh = self.loaded == Some((class, snapshot.node_version)) && !snapshot.outdated.any();
+    pub fn load(
+        &mut self,
+        class: ClassId,
+        pin: Option<NodeId>,
+        cluster: &mut Cluster,
+        snapshot: &mut Snapshot,
+    ) {
+        let is_fresh =
+            self.loaded == Some((class, snapshot.node_version)) && !snapshot.outdated.any();
         if is_fresh && (pin.is_none() || self.current.spread.is_empty()) {
-            return false;
+            return;
         }
         let mut plan = Arc::clone(self.of(class, cluster, snapshot));
         self.loaded = (!plan.is_fleeting).then_some((class, snapshot.node_version));
         // A pin also limits the nodes that spreading counts, so such a pod needs a plan of its own.
         if let Some(node) = pin.filter(|_| !plan.spread.is_empty()) {
             let mut spec = PodSpec::clone(&cluster.class(class).key.spec);
-            spec.affinity.node_affinity.required = Some(NodeSelector::pinned_to(cluster.node(node).name().clone()));
+            spec.affinity.node_affinity.required =
+                Some(NodeSelector::pinned_to(cluster.node(node).name().clone()));
             (plan, self.loaded) = (Arc::new(self.make(class, &spec, cluster, snapshot)), None);
         }
         snapshot.refresh(cluster, &plan.rules, &plan.tallies);
-        !Arc::ptr_eq(&std::mem::replace(&mut self.current, plan), &self.current)
+        self.current = plan;
     }
 
     /// A class's plan. Its masks and tallies may be stale.
-    pub fn of(&mut self, class: ClassId, cluster: &mut Cluster, snapshot: &mut Snapshot) -> &Arc<Plan> {
+    pub fn of(
+        &mut self,
+        class: ClassId,
+        cluster: &mut Cluster,
+        snapshot: &mut Snapshot,
+    ) -> &Arc<Plan> {
         snapshot.learn_terms(class, cluster);
         self.drop_outdated(snapshot);
-        if self.by_class.entry(class).as_ref().is_none_or(|plan| plan.is_fleeting) {
+        if self
+            .by_class
+            .entry(class)
+            .as_ref()
+            .is_none_or(|plan| plan.is_fleeting)
+        {
             let spec = Arc::clone(&cluster.class(class).key.spec);
             self.by_class[class] = Some(Arc::new(self.make(class, &spec, cluster, snapshot)));
         }
@@ -96,11 +118,31 @@ impl Plans {
     }
 
     /// A pod that no profile handles is planned by the first, for the sake of what-ifs.
-    fn make(&mut self, class: ClassId, spec: &PodSpec, cluster: &mut Cluster, snapshot: &mut Snapshot) -> Plan {
+    fn make(
+        &mut self,
+        class: ClassId,
+        spec: &PodSpec,
+        cluster: &mut Cluster,
+        snapshot: &mut Snapshot,
+    ) -> Plan {
         let index = self.profile_for(spec).unwrap_or(0);
         let (profile, settings) = &self.profiles[index];
-        let plan = Plan::new(index, Arc::clone(settings));
-        let planner = Planner { cluster, snapshot, profile, class, spec, plugin: Plugin::PrioritySort, plan };
+        self.made += 1;
+        let plan = Plan {
+            serial: self.made,
+            profile: index,
+            resources: Arc::clone(settings),
+            ..Plan::default()
+        };
+        let planner = Planner {
+            cluster,
+            snapshot,
+            profile,
+            class,
+            spec,
+            plugin: Plugin::PrioritySort,
+            plan,
+        };
         planner.finish(&mut self.services)
     }
 }

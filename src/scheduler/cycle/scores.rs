@@ -22,7 +22,10 @@ impl Slice {
     }
 
     pub fn single(position: usize) -> Slice {
-        Slice { block: position / WIDTH, nodes: 1 << (position % WIDTH) }
+        Slice {
+            block: position / WIDTH,
+            nodes: 1 << (position % WIDTH),
+        }
     }
 
     pub fn positions(self) -> impl Iterator<Item = usize> {
@@ -48,7 +51,10 @@ impl Scores {
     /// Starts a plugin, which scores only the nodes in `only` if that is given.
     #[inline(always)]
     pub fn begin(&mut self, only: Option<&Bits>) {
-        let narrowed = |slice: &Slice| Slice { nodes: slice.nodes & only.map_or(u64::MAX, |bits| bits.0[slice.block]), ..*slice };
+        let narrowed = |slice: &Slice| Slice {
+            nodes: slice.nodes & only.map_or(u64::MAX, |bits| bits.0[slice.block]),
+            ..*slice
+        };
         self.scored.clear();
         self.scored.extend(self.window.iter().map(narrowed));
         if self.raw.len() < self.window.len() {
@@ -66,7 +72,12 @@ impl Scores {
 
     /// Starts a plugin whose raw value is the sum of the amounts of the rules that a node passes.
     #[inline(always)]
-    pub fn sum_rules<S: Simd>(&mut self, simd: S, attempt: &Attempt, rules: impl Iterator<Item = (RuleId, f64)>) {
+    pub fn sum_rules<S: Simd>(
+        &mut self,
+        simd: S,
+        attempt: &Attempt,
+        rules: impl Iterator<Item = (RuleId, f64)>,
+    ) {
         self.begin(None);
         for (rule, amount) in rules {
             let passing = attempt.snapshot.shape.masks.bits(rule);
@@ -86,7 +97,12 @@ impl Scores {
     }
 
     #[inline(always)]
-    pub fn add_normalised<S: Simd>(&mut self, simd: S, weight: f64, normalise: impl Fn(S::f64s) -> S::f64s) {
+    pub fn add_normalised<S: Simd>(
+        &mut self,
+        simd: S,
+        weight: f64,
+        normalise: impl Fn(S::f64s) -> S::f64s,
+    ) {
         for ((slice, raw), totals) in self.scored.iter().zip(&self.raw).zip(&mut self.totals) {
             for at in vectors::<S>() {
                 let old = totals.load(simd, at);
@@ -99,20 +115,31 @@ impl Scores {
     /// Adds a score that is worked out for each position alone.
     pub fn add_each(&mut self, score: impl Fn(usize) -> f64) {
         for (slice, totals) in self.window.iter().zip(&mut self.totals) {
-            slice.positions().for_each(|position| totals.0[position % WIDTH] += score(position));
+            slice
+                .positions()
+                .for_each(|position| totals.0[position % WIDTH] += score(position));
         }
     }
 
     #[inline(always)]
     pub fn node_count(&self) -> usize {
-        self.scored.iter().map(|slice| slice.nodes.count_ones() as usize).sum()
+        self.scored
+            .iter()
+            .map(|slice| slice.nodes.count_ones() as usize)
+            .sum()
     }
 
     /// How many values of the key the scored nodes have. Lacking it counts as one more.
     #[inline(always)]
     pub fn domain_count(&mut self, topology: &Topology) -> usize {
-        topology.domains_of(self.scored.iter().map(|slice| (slice.block, slice.nodes)), &mut self.domains);
-        let some_lack_it = self.scored.iter().any(|slice| slice.nodes & !topology.labelled.0[slice.block] != 0);
+        topology.domains_of(
+            self.scored.iter().map(|slice| (slice.block, slice.nodes)),
+            &mut self.domains,
+        );
+        let some_lack_it = self
+            .scored
+            .iter()
+            .any(|slice| slice.nodes & !topology.labelled.0[slice.block] != 0);
         self.domains.count() + usize::from(some_lack_it)
     }
 
@@ -155,7 +182,12 @@ impl Scores {
 
     /// Where no score depends on other nodes, each block's best is known already.
     #[inline(always)]
-    fn keep_best_by_resources<S: Simd>(&mut self, simd: S, attempt: &Attempt, cache: &mut ResourceCache) {
+    fn keep_best_by_resources<S: Simd>(
+        &mut self,
+        simd: S,
+        attempt: &Attempt,
+        cache: &mut ResourceCache,
+    ) {
         let (mut best, mut first_best) = (f64::MIN, 0);
         for (index, slice) in self.window.iter_mut().enumerate() {
             let top = cache.top(simd, attempt, slice.block, slice.nodes);
@@ -169,7 +201,11 @@ impl Scores {
     /// The position of the node of the window that the lot falls on, and how many there were.
     #[inline(always)]
     pub fn pick(&self, lot: u32) -> (usize, usize) {
-        let count = self.window.iter().map(|slice| slice.nodes.count_ones() as usize).sum();
+        let count = self
+            .window
+            .iter()
+            .map(|slice| slice.nodes.count_ones() as usize)
+            .sum();
         let mut rank = draw(lot, count) as u32;
         for slice in &self.window {
             if rank < slice.nodes.count_ones() {

@@ -28,24 +28,40 @@ pub fn fill_range(words: &mut [u64], first: usize, from: usize, to: usize) {
 
 /// Searches from `start`, wrapping round, until one node more than are wanted has passed.
 #[inline(always)]
-pub fn search<S: Simd>(simd: S, attempt: &Attempt, cache: &mut ResourceCache, start: usize, by_block: bool, window: &mut Vec<Slice>) -> Found {
+pub fn search<S: Simd>(
+    simd: S,
+    attempt: &Attempt,
+    cache: &mut ResourceCache,
+    start: usize,
+    window: &mut Vec<Slice>,
+) -> Found {
     let count = attempt.snapshot.node_count();
     let wanted = attempt.profile.nodes_wanted(count);
-    let sure_to_be_seen = if wanted == count { 0..count } else { start..count.min(start + wanted) };
-    cache.warm(attempt, sure_to_be_seen.start / WIDTH..sure_to_be_seen.end.div_ceil(WIDTH));
+    let sure_to_be_seen = if wanted == count {
+        0..count
+    } else {
+        start..count.min(start + wanted)
+    };
+    cache.warm(
+        attempt,
+        sure_to_be_seen.start / WIDTH..sure_to_be_seen.end.div_ceil(WIDTH),
+    );
     let (mut feasible, mut buffer, mut size) = (0, [0; CHUNK], wanted / WIDTH + 2);
     for (from, to) in [(start, count), (0, start)] {
         let mut first = from / WIDTH;
         while from < to && first * WIDTH < to {
             let words = &mut buffer[..size.min(CHUNK).min(to.div_ceil(WIDTH) - first)];
             fill_range(words, first, from, to);
-            filter(simd, attempt, cache, by_block, first, words);
+            filter(simd, attempt, cache, first, words);
             for (&nodes, block) in words.iter().zip(first..) {
                 let passed = nodes.count_ones() as usize;
                 if feasible + passed > wanted {
                     let lane = nth_lane(nodes, (wanted - feasible) as u32);
                     window.extend(Slice::of(block, nodes & before(lane)));
-                    return Found { feasible: wanted, examined: (block * WIDTH + lane + count - start) % count };
+                    return Found {
+                        feasible: wanted,
+                        examined: (block * WIDTH + lane + count - start) % count,
+                    };
                 }
                 window.extend(Slice::of(block, nodes));
                 feasible += passed;
@@ -55,13 +71,25 @@ pub fn search<S: Simd>(simd: S, attempt: &Attempt, cache: &mut ResourceCache, st
             size = (wanted - feasible) * words.len() / (feasible + 1) + 2;
         }
     }
-    Found { feasible, examined: count }
+    Found {
+        feasible,
+        examined: count,
+    }
 }
 
 #[inline(always)]
-fn filter<S: Simd>(simd: S, attempt: &Attempt, cache: &mut ResourceCache, by_block: bool, first: usize, words: &mut [u64]) {
-    if !by_block {
-        return words.iter_mut().zip(first..).for_each(|(nodes, block)| *nodes = attempt.admitted(block, *nodes));
+pub fn filter<S: Simd>(
+    simd: S,
+    attempt: &Attempt,
+    cache: &mut ResourceCache,
+    first: usize,
+    words: &mut [u64],
+) {
+    if !attempt.by_block {
+        return words
+            .iter_mut()
+            .zip(first..)
+            .for_each(|(nodes, block)| *nodes = attempt.admitted(block, *nodes));
     }
     for check in &attempt.plan.checks {
         attempt.narrow(simd, check, cache, first, words);
@@ -81,10 +109,16 @@ pub fn search_named(attempt: &Attempt, positions: &[usize], window: &mut Vec<Sli
     for (examined, &position) in positions.iter().enumerate() {
         if attempt.admits(&mut Trial::new(attempt, position)) {
             if window.len() == wanted {
-                return Found { feasible: wanted, examined };
+                return Found {
+                    feasible: wanted,
+                    examined,
+                };
             }
             window.push(Slice::single(position));
         }
     }
-    Found { feasible: window.len(), examined: positions.len() }
+    Found {
+        feasible: window.len(),
+        examined: positions.len(),
+    }
 }

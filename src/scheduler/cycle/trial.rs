@@ -53,15 +53,30 @@ impl Trial {
     /// and any under the selector `{}`.
     fn shift(&mut self, attempt: &Attempt, id: PodId, sign: i32) {
         let (snapshot, pod) = (attempt.snapshot, attempt.cluster.pod(id));
-        self.requested.add_pod(&pod.requests, &attempt.cluster.resources, sign.into());
+        self.requested
+            .add_pod(&pod.requests, &attempt.cluster.resources, sign.into());
         let tallies = &attempt.plan.tallies[..attempt.plan.filter_tallies];
-        for (_, &tally) in tallies.iter().enumerate().filter(|(index, tally)| !tallies[..*index].contains(tally)) {
+        for (_, &tally) in tallies
+            .iter()
+            .enumerate()
+            .filter(|(index, tally)| !tallies[..*index].contains(tally))
+        {
             let (key, _) = snapshot.tallies.get(tally);
             let uses = match key.counted {
-                Counted::Holders(term) => snapshot.terms.held_by(pod.class).iter().filter(|held| **held == term).count(),
-                Counted::Members(group) | Counted::ActiveMembers(group) | Counted::Overlooked(group) => {
-                    attempt.cluster.class(pod.class).groups.contains(&group).into()
-                }
+                Counted::Holders(term) => snapshot
+                    .terms
+                    .held_by(pod.class)
+                    .iter()
+                    .filter(|held| **held == term)
+                    .count(),
+                Counted::Members(group)
+                | Counted::ActiveMembers(group)
+                | Counted::Overlooked(group) => attempt
+                    .cluster
+                    .class(pod.class)
+                    .groups
+                    .contains(&group)
+                    .into(),
             };
             if uses > 0 && snapshot.shape.counted_domain(key, self.position).is_some() {
                 let step = f64::from(sign) * uses as f64;
@@ -74,7 +89,11 @@ impl Trial {
     }
 
     pub fn pods<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = PodId> {
-        let kept = cluster.node(self.node).pods.iter().filter(|pod| !self.removed.contains(pod));
+        let kept = cluster
+            .node(self.node)
+            .pods
+            .iter()
+            .filter(|pod| !self.removed.contains(pod));
         kept.chain(&self.added).copied()
     }
 
@@ -84,7 +103,10 @@ impl Trial {
     }
 
     fn shift_of(&self, tally: TallyId) -> f64 {
-        self.shifts.iter().find(|(other, _)| *other == tally).map_or(0.0, |(_, shift)| *shift)
+        self.shifts
+            .iter()
+            .find(|(other, _)| *other == tally)
+            .map_or(0.0, |(_, shift)| *shift)
     }
 
     /// The count of the node's domain.

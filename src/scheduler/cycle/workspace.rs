@@ -44,9 +44,18 @@ impl Attempt<'_> {
     /// The positions of the only nodes that the pod may take, if its affinity names them.
     #[inline]
     pub fn named_positions(&self) -> Option<SmallVec<[usize; 4]>> {
-        let pin = self.pod.pin.as_ref().filter(|_| self.profile.filters.contains(&Plugin::NodeAffinity));
-        let nodes = pin.map(std::slice::from_ref).or(self.plan.named_nodes.as_deref())?;
-        let mut positions: SmallVec<_> = nodes.iter().filter_map(|&node| self.snapshot.shape.order.position(node)).collect();
+        let pin = self
+            .pod
+            .pin
+            .as_ref()
+            .filter(|_| self.profile.filters.contains(&Plugin::NodeAffinity));
+        let nodes = pin
+            .map(std::slice::from_ref)
+            .or(self.plan.named_nodes.as_deref())?;
+        let mut positions: SmallVec<_> = nodes
+            .iter()
+            .filter_map(|&node| self.snapshot.shape.order.position(node))
+            .collect();
         positions.sort_unstable();
         positions.dedup();
         Some(positions)
@@ -56,13 +65,18 @@ impl Attempt<'_> {
     #[inline]
     pub fn fitting_nomination(&self) -> Option<usize> {
         let position = self.snapshot.shape.order.position(self.pod.nominated?)?;
-        self.admits(&mut Trial::new(self, position)).then_some(position)
+        self.admits(&mut Trial::new(self, position))
+            .then_some(position)
     }
 
     /// After an outright rejection, DynamicResources finds no state of its own, and its error ends
     /// the PostFilters.
     fn fails_early(&self) -> bool {
-        self.plan.rejection.is_some() && self.profile.post_filters.contains(&Plugin::DynamicResources)
+        self.plan.rejection.is_some()
+            && self
+                .profile
+                .post_filters
+                .contains(&Plugin::DynamicResources)
     }
 
     fn message(&self, diagnosis: &Diagnosis, reasons: &Reasons, preemption: &Preemption) -> String {
@@ -75,12 +89,20 @@ impl Attempt<'_> {
         if self.fails_early() {
             return format!("{head} not found");
         }
-        let tails = self.profile.post_filters.iter().filter_map(|plugin| match plugin {
-            Plugin::DynamicResources => Some("no new claims to deallocate".to_owned()),
-            _ => preemption.message(self, diagnosis),
-        });
+        let tails = self
+            .profile
+            .post_filters
+            .iter()
+            .filter_map(|plugin| match plugin {
+                Plugin::DynamicResources => Some("no new claims to deallocate".to_owned()),
+                _ => preemption.message(self, diagnosis),
+            });
         let tail = tails.collect::<Vec<_>>().join(", ");
-        if tail.is_empty() || matches!(preemption, Preemption::Found { .. }) { head } else { format!("{head} {tail}") }
+        if tail.is_empty() || matches!(preemption, Preemption::Found { .. }) {
+            head
+        } else {
+            format!("{head} {tail}")
+        }
     }
 }
 
@@ -91,16 +113,28 @@ impl Workspace {
         let (count, window) = (attempt.snapshot.node_count(), &mut self.scores.window);
         window.clear();
         if count == 0 || attempt.plan.rejection.is_some() {
-            return Found { feasible: 0, examined: 0 };
+            return Found {
+                feasible: 0,
+                examined: 0,
+            };
         }
         if let Some(position) = attempt.fitting_nomination() {
             window.push(Slice::single(position));
-            return Found { feasible: 1, examined: 0 };
+            return Found {
+                feasible: 1,
+                examined: 0,
+            };
         }
-        let start = if self.start < count { self.start } else { self.start % count };
+        let start = if self.start < count {
+            self.start
+        } else {
+            self.start % count
+        };
         let found = match attempt.named_positions() {
             Some(positions) => search::search_named(attempt, &positions, window),
-            None => dispatch!(attempt.level, simd => search::search(simd, attempt, &mut self.cache, start, window)),
+            None => {
+                dispatch!(attempt.level, simd => search::search(simd, attempt, &mut self.cache, start, window))
+            }
         };
         // A search that comes full circle leaves the start alone, so skipping one changes nothing.
         if found.examined < count {
@@ -114,7 +148,11 @@ impl Workspace {
     #[inline]
     pub fn choose(&mut self, attempt: &Attempt, lot: u32) -> Option<usize> {
         if self.search(attempt).feasible <= 1 {
-            return self.scores.window.first().and_then(|slice| slice.positions().next());
+            return self
+                .scores
+                .window
+                .first()
+                .and_then(|slice| slice.positions().next());
         }
         let (position, tied) = dispatch!(attempt.level, simd => {
             self.scores.keep_best(simd, attempt, &mut self.cache);
@@ -126,24 +164,45 @@ impl Workspace {
 
     /// For a pod that no node takes.
     pub fn fail(&mut self, attempt: &Attempt, terms: Terms) -> Failure {
-        let (count, plan, diagnosis) = (attempt.snapshot.node_count(), attempt.plan, &mut self.diagnosis);
+        let (count, plan, diagnosis) = (
+            attempt.snapshot.node_count(),
+            attempt.plan,
+            &mut self.diagnosis,
+        );
         diagnosis.reset(count, terms.wants_message);
         let named = attempt.named_positions();
         match (&plan.rejection, &named) {
             _ if count == 0 => {}
             (Some((plugin, _)), _) => diagnosis.rejecting |= *plugin,
             (None, Some(positions)) => diagnosis.of_named(attempt, positions),
-            (None, None) if attempt.by_block => dispatch!(attempt.level, simd => diagnosis.of_all(simd, attempt, &mut self.cache)),
+            (None, None) if attempt.by_block => {
+                dispatch!(attempt.level, simd => diagnosis.of_all(simd, attempt, &mut self.cache))
+            }
             (None, None) => (0..count).for_each(|position| diagnosis.of_node(attempt, position)),
         }
-        let preempts = count > 0 && attempt.profile.post_filters.contains(&Plugin::DefaultPreemption) && !attempt.fails_early();
-        let preemption = if preempts { self.dry_runs.preempt(attempt, diagnosis, terms.lot) } else { Preemption::NotTried };
+        let preempts = count > 0
+            && attempt
+                .profile
+                .post_filters
+                .contains(&Plugin::DefaultPreemption)
+            && !attempt.fails_early();
+        let preemption = if preempts {
+            self.dry_runs.preempt(attempt, diagnosis, terms.lot)
+        } else {
+            Preemption::NotTried
+        };
         let is_plain = count > 0 && named.is_none() && plan.is_plain();
-        let came_close = matches!(preemption, Preemption::Found { .. } | Preemption::NoNode { came_close: true });
+        let came_close = matches!(
+            preemption,
+            Preemption::Found { .. } | Preemption::NoNode { came_close: true }
+        );
         Failure {
             rejecting: diagnosis.rejecting,
             is_too_large: is_plain && !diagnosis.found_room && !came_close,
-            message: diagnosis.reasons.as_ref().map(|reasons| attempt.message(diagnosis, reasons, &preemption).into()),
+            message: diagnosis
+                .reasons
+                .as_ref()
+                .map(|reasons| attempt.message(diagnosis, reasons, &preemption).into()),
             preemption,
         }
     }

@@ -11,7 +11,10 @@ use crate::scheduler::cycle::{Attempt, Scores, Trial};
 use crate::scheduler::plan::{NodeTest, Planner};
 
 fn resource_named(cluster: &Cluster, name: &str) -> Option<ResourceId> {
-    cluster.resources.ids().find(|&id| &**cluster.resources.name(id) == name)
+    cluster
+        .resources
+        .ids()
+        .find(|&id| &**cluster.resources.name(id) == name)
 }
 
 struct SeenPod<'a>(&'a Attempt<'a>, PodId);
@@ -31,7 +34,11 @@ impl PodView for SeenPod<'_> {
 
     fn request(&self, resource: &str) -> i64 {
         let cluster = self.0.cluster;
-        resource_named(cluster, resource).map_or(0, |id| cluster.resources.requested(&cluster.pod(self.1).requests, id))
+        resource_named(cluster, resource).map_or(0, |id| {
+            cluster
+                .resources
+                .requested(&cluster.pod(self.1).requests, id)
+        })
     }
 }
 
@@ -48,7 +55,8 @@ impl NodeView for SeenNode<'_> {
 
     fn allocatable(&self, resource: &str) -> i64 {
         let cluster = self.0.cluster;
-        resource_named(cluster, resource).map_or(0, |id| cluster.node(self.1.node).allocatable.get(id))
+        resource_named(cluster, resource)
+            .map_or(0, |id| cluster.node(self.1.node).allocatable.get(id))
     }
 
     fn requested(&self, resource: &str) -> i64 {
@@ -57,7 +65,9 @@ impl NodeView for SeenNode<'_> {
     }
 
     fn for_each_pod(&self, visit: &mut dyn FnMut(&dyn PodView)) {
-        self.1.pods(self.0.cluster).for_each(|pod| visit(&SeenPod(self.0, pod)));
+        self.1
+            .pods(self.0.cluster)
+            .for_each(|pod| visit(&SeenPod(self.0, pod)));
     }
 }
 
@@ -69,7 +79,10 @@ impl NodeTest for Filter {
     }
 
     fn reason(&self, attempt: &Attempt, trial: &Trial) -> Option<Text> {
-        self.0.filter(&SeenPod(attempt, attempt.id), &SeenNode(attempt, trial)).err().map(Text::from)
+        self.0
+            .filter(&SeenPod(attempt, attempt.id), &SeenNode(attempt, trial))
+            .err()
+            .map(Text::from)
     }
 }
 
@@ -91,7 +104,12 @@ impl Score {
     pub fn add_scores(&self, attempt: &Attempt, weight: f64, scores: &mut Scores) {
         scores.add_each(|position| {
             let trial = Trial::new(attempt, position);
-            weight * f64::from(self.0.score(&SeenPod(attempt, attempt.id), &SeenNode(attempt, &trial)).min(100))
+            weight
+                * f64::from(
+                    self.0
+                        .score(&SeenPod(attempt, attempt.id), &SeenNode(attempt, &trial))
+                        .min(100),
+                )
         });
     }
 }

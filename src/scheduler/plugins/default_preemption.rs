@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use smallvec::SmallVec;
 
 use super::Plugin;
-use crate::cluster::{BudgetId, ClassId, Cluster, IdVec, NodeId, PodId, PodState, Removal, Requests};
-use crate::scheduler::cycle::{Attempt, Diagnosis, Reasons, Trial};
+use crate::cluster::{BudgetId, Cluster, IdVec, NodeId, PodId, PodState, Removal, Requests};
+use crate::scheduler::cycle::{Attempt, Diagnosis, Reasons, Trial, draw};
 use crate::scheduler::lanes::Bits;
 use crate::scheduler::plan::Test;
 use crate::time::{Span, Time};
@@ -20,8 +20,13 @@ pub enum Preemption {
     /// Its earlier victims are still shutting down.
     Waits,
     /// `came_close` if some node would have had room, and failed for another reason.
-    NoNode { came_close: bool },
-    Found { node: NodeId, victims: Vec<PodId> },
+    NoNode {
+        came_close: bool,
+    },
+    Found {
+        node: NodeId,
+        victims: Vec<PodId>,
+    },
 }
 
 /// The least is the best.
@@ -39,32 +44,44 @@ struct Harm {
 enum DryRun {
     #[default]
     NoVictims,
-    StillFails { had_room: bool },
+    StillFails {
+        had_room: bool,
+    },
     Works(Harm),
 }
 
 /// Each node's last dry run, which holds for as long as the node and the kind of pod are the same.
 #[derive(Clone, Debug, Default)]
 pub struct DryRuns {
-    made_for: Option<(ClassId, Requests)>,
-    /// Those made before this time on the snapshot's clock are void.
-    valid_from: u64,
-    /// Each with the clock after which it was made, or 0 if it cannot be used again.
+    /// By `Plan::serial`.
+    made_for: Option<(u64, Requests)>,
+    /// Goes up whenever `made_for` changes.
+    version: u64,
+    /// Each with the sum of `version` and the time of the node's last change, or 0 if it is void.
     by_node: IdVec<NodeId, (u64, DryRun)>,
     best: Vec<usize>,
 }
 
 /// Whether a pod of lower priority on `node` is shutting down because it was preempted.
 pub fn has_dying_victim(cluster: &Cluster, node: NodeId, priority: i32) -> bool {
-    cluster.node(node).pods.iter().map(|&id| cluster.pod(id)).any(|pod| {
-        pod.state.has(PodState::TERMINATING)
-            && pod.removal == Some(Removal::Preempted)
-            && cluster.class(pod.class).priority < priority
-    })
+    cluster
+        .node(node)
+        .pods
+        .iter()
+        .map(|&id| cluster.pod(id))
+        .any(|pod| {
+            pod.state.has(PodState::TERMINATING)
+                && pod.removal == Some(Removal::Preempted)
+                && cluster.class(pod.class).priority < priority
+        })
 }
 
 fn importance(attempt: &Attempt, id: PodId) -> (Reverse<i32>, Time) {
-    let start = attempt.cluster.pod(id).start_time().floor_to(Span::seconds(1));
+    let start = attempt
+        .cluster
+        .pod(id)
+        .start_time()
+        .floor_to(Span::seconds(1));
     (Reverse(attempt.class_of(id).priority), start)
 }
 
@@ -77,15 +94,25 @@ impl Allowances {
     fn spend(&mut self, cluster: &Cluster, pod: PodId) -> bool {
         let class = cluster.pod(pod).class;
         let applies = |&id: &BudgetId| {
-            let selector = cluster.budget(id).and_then(|budget| budget.object.spec.selector.as_ref());
-            !cluster.class(class).key.labels.is_empty() && selector.is_some_and(|selector| !selector.is_empty())
+            let selector = cluster
+                .budget(id)
+                .and_then(|budget| budget.object.spec.selector.as_ref());
+            !cluster.class(class).key.labels.is_empty()
+                && selector.is_some_and(|selector| !selector.is_empty())
         };
         let mut is_violating = false;
         for budget in cluster.budgets_of(class).filter(applies) {
-            let index = self.0.iter().position(|(id, _)| *id == budget).unwrap_or_else(|| {
-                self.0.push((budget, cluster.budget_status(budget).disruptions_allowed.into()));
-                self.0.len() - 1
-            });
+            let index = self
+                .0
+                .iter()
+                .position(|(id, _)| *id == budget)
+                .unwrap_or_else(|| {
+                    self.0.push((
+                        budget,
+                        cluster.budget_status(budget).disruptions_allowed.into(),
+                    ));
+                    self.0.len() - 1
+                });
             self.0[index].1 -= 1;
             is_violating |= self.0[index].1 < 0;
         }
@@ -105,15 +132,24 @@ fn emptied(attempt: &Attempt, position: usize) -> Trial {
 }
 
 /// Empties the node, then puts back every pod that can be spared. Also says if a budget counted.
-fn dry_run(attempt: &Attempt, position: usize, victims: &mut SmallVec<[PodId; 8]>) -> (DryRun, bool) {
+fn dry_run(
+    attempt: &Attempt,
+    position: usize,
+    victims: &mut SmallVec<[PodId; 8]>,
+) -> (DryRun, bool) {
     let mut trial = emptied(attempt, position);
     if trial.removed.is_empty() {
         return (DryRun::NoVictims, false);
     }
-    if let Some(had_room) = attempt.judge(&mut trial, |check, _| !matches!(check.test, Test::Room)) {
+    if let Some(had_room) = attempt.judge(&mut trial, |check, _| !matches!(check.test, Test::Room))
+    {
         return (DryRun::StillFails { had_room }, false);
     }
-    let mut pods: SmallVec<[_; 32]> = trial.removed.iter().map(|&pod| (true, importance(attempt, pod), pod)).collect();
+    let mut pods: SmallVec<[_; 32]> = trial
+        .removed
+        .iter()
+        .map(|&pod| (true, importance(attempt, pod), pod))
+        .collect();
     pods.sort_by_key(|(_, importance, _)| *importance);
     let mut allowances = Allowances::default();
     if attempt.cluster.has_budgets() {
@@ -131,21 +167,28 @@ fn dry_run(attempt: &Attempt, position: usize, victims: &mut SmallVec<[PodId; 8]
         is_victim
     });
     victims.extend(pods.iter().map(|(_, _, pod)| *pod));
-    let outcome = pods.iter().map(|(_, importance, _)| *importance).min().map(|(Reverse(priority_max), start)| Harm {
-        budget_violations: pods.iter().filter(|(is_within_budget, ..)| !is_within_budget).count() as u32,
-        priority_max,
-        priority_sum: pods.iter().map(|(_, (Reverse(priority), _), _)| i64::from(*priority) + (1 << 31)).sum(),
-        victims: pods.len() as u32,
-        start: Reverse(start),
-    });
-    (outcome.map_or(DryRun::StillFails { had_room: true }, DryRun::Works), !allowances.0.is_empty())
+    let outcome = pods.iter().map(|(_, importance, _)| *importance).min().map(
+        |(Reverse(priority_max), start)| Harm {
+            budget_violations: pods
+                .iter()
+                .filter(|(is_within_budget, ..)| !is_within_budget)
+                .count() as u32,
+            priority_max,
+            priority_sum: pods
+                .iter()
+                .map(|(_, (Reverse(priority), _), _)| i64::from(*priority) + (1 << 31))
+                .sum(),
+            victims: pods.len() as u32,
+            start: Reverse(start),
+        },
+    );
+    (
+        outcome.map_or(DryRun::StillFails { had_room: true }, DryRun::Works),
+        !allowances.0.is_empty(),
+    )
 }
 
 impl DryRuns {
-    pub fn forget(&mut self) {
-        self.made_for = None;
-    }
-
     /// `lot` decides which nodes are tried first, and breaks a tie.
     pub fn preempt(&mut self, attempt: &Attempt, diagnosis: &Diagnosis, lot: u32) -> Preemption {
         let (cluster, priority) = (attempt.cluster, attempt.class.priority);
@@ -153,7 +196,12 @@ impl DryRuns {
             return Preemption::NotEligible("not eligible due to preemptionPolicy=Never.");
         }
         if let Some(node) = attempt.pod.nominated
-            && attempt.snapshot.shape.order.position(node).is_some_and(|position| diagnosis.resolvable.get(position))
+            && attempt
+                .snapshot
+                .shape
+                .order
+                .position(node)
+                .is_some_and(|position| diagnosis.resolvable.get(position))
             && has_dying_victim(cluster, node, priority)
         {
             return Preemption::Waits;
@@ -163,26 +211,35 @@ impl DryRuns {
         }
         let came_close = self.find_best(attempt, &diagnosis.resolvable, lot);
         // The low half of the lot is as good as independent of the high half, which chose the start.
-        let Some(&position) = self.best.get(crate::scheduler::cycle::draw(lot.rotate_left(16), self.best.len())) else {
+        let Some(&position) = self.best.get(draw(lot.rotate_left(16), self.best.len())) else {
             return Preemption::NoNode { came_close };
         };
         let mut victims = SmallVec::new();
         dry_run(attempt, position, &mut victims);
-        Preemption::Found { node: attempt.snapshot.node_at(position), victims: victims.to_vec() }
+        Preemption::Found {
+            node: attempt.snapshot.node_at(position),
+            victims: victims.to_vec(),
+        }
     }
 
     /// Fills `best` with the candidates that do least harm. Says whether any other came close.
     fn find_best(&mut self, attempt: &Attempt, nodes: &Bits, lot: u32) -> bool {
-        let kind = attempt.plan.is_node_local().then_some((attempt.pod.class, attempt.pod.requests));
+        let kind = attempt
+            .plan
+            .is_node_local()
+            .then_some((attempt.plan.serial, attempt.pod.requests));
         if kind.is_none() || kind != self.made_for {
-            (self.made_for, self.valid_from) = (kind, self.valid_from.max(attempt.snapshot.clock) + 1);
+            (self.made_for, self.version) = (kind, self.version + 1);
         }
-        let (count, arguments) = (nodes.count(), attempt.profile.arguments(Plugin::DefaultPreemption));
+        let (count, arguments) = (
+            nodes.count(),
+            attempt.profile.arguments(Plugin::DefaultPreemption),
+        );
         let share = count * arguments.min_candidate_nodes_percentage.unwrap_or(10) as usize / 100;
         let wanted = share.max(arguments.min_candidate_nodes_absolute.unwrap_or(100) as usize);
         let (mut least, mut found, mut came_close) = (None::<Harm>, 0, false);
         self.best.clear();
-        for position in nodes.ones_from(crate::scheduler::cycle::draw(lot, count)) {
+        for position in nodes.ones_from(draw(lot, count)) {
             let harm = match self.result(attempt, position) {
                 DryRun::Works(harm) => harm,
                 DryRun::StillFails { had_room } => {
@@ -213,7 +270,7 @@ impl DryRuns {
         if attempt.pod.nominated == Some(node) {
             return dry_run(attempt, position, &mut SmallVec::new()).0;
         }
-        let stamp = attempt.snapshot.node_changed_at[node] + self.valid_from;
+        let stamp = attempt.snapshot.node_changed_at[node] + self.version;
         let (made_at, outcome) = self.by_node.entry(node);
         if *made_at != stamp {
             let (new, read_budgets) = dry_run(attempt, position, &mut SmallVec::new());
@@ -229,8 +286,12 @@ impl Preemption {
         let text = match self {
             Preemption::NotTried | Preemption::Found { .. } => return None,
             Preemption::NotEligible(why) => (*why).to_owned(),
-            Preemption::Waits => "not eligible due to a terminating pod on the nominated node.".to_owned(),
-            Preemption::NoNode { .. } => why_no_node(attempt, &diagnosis.resolvable).message(attempt.snapshot.node_count()),
+            Preemption::Waits => {
+                "not eligible due to a terminating pod on the nominated node.".to_owned()
+            }
+            Preemption::NoNode { .. } => {
+                why_no_node(attempt, &diagnosis.resolvable).message(attempt.snapshot.node_count())
+            }
         };
         Some(format!("preemption: {text}"))
     }
@@ -239,14 +300,29 @@ impl Preemption {
 fn why_no_node(attempt: &Attempt, resolvable: &Bits) -> Reasons {
     let mut reasons = Reasons::default();
     let mut without_victims = resolvable.count();
-    reasons.add("Preemption is not helpful for scheduling", attempt.snapshot.node_count() - without_victims);
+    reasons.add(
+        "Preemption is not helpful for scheduling",
+        attempt.snapshot.node_count() - without_victims,
+    );
     let has_victims = attempt.snapshot.has_pods_below(attempt.class.priority);
-    for mut trial in resolvable.ones().take_while(|_| has_victims).map(|position| emptied(attempt, position)) {
-        if !trial.removed.is_empty() && let Some(rejection) = attempt.rejection(&mut trial) {
-            rejection.reasons.iter().for_each(|reason| reasons.add(reason, 1));
+    for mut trial in resolvable
+        .ones()
+        .take_while(|_| has_victims)
+        .map(|position| emptied(attempt, position))
+    {
+        if !trial.removed.is_empty()
+            && let Some(rejection) = attempt.rejection(&mut trial)
+        {
+            rejection
+                .reasons
+                .iter()
+                .for_each(|reason| reasons.add(reason, 1));
             without_victims -= 1;
         }
     }
-    reasons.add("No preemption victims found for incoming pod", without_victims);
+    reasons.add(
+        "No preemption victims found for incoming pod",
+        without_victims,
+    );
     reasons
 }

@@ -20,7 +20,11 @@ pub struct Images {
 
 fn with_tag(image: &str) -> String {
     let has_tag = image.rfind(':') > image.rfind('/');
-    if has_tag { image.to_owned() } else { format!("{image}:latest") }
+    if has_tag {
+        image.to_owned()
+    } else {
+        format!("{image}:latest")
+    }
 }
 
 pub fn score(planner: &mut Planner, weight: f64) {
@@ -35,17 +39,39 @@ pub fn score(planner: &mut Planner, weight: f64) {
         return planner.score_all_alike(0.0);
     }
     let bytes_high = BYTES_HIGH_EACH * spec.all_containers().count() as f64;
-    planner.score(weight, Scorer::Images(Images { present, bytes_high }));
+    planner.score(
+        weight,
+        Scorer::Images(Images {
+            present,
+            bytes_high,
+        }),
+    );
 }
 
 impl Images {
     #[inline(always)]
-    pub fn add_scores<S: Simd>(&self, simd: S, attempt: &Attempt, weight: f64, scores: &mut Scores) {
-        let (masks, nodes) = (&attempt.snapshot.shape.masks, attempt.snapshot.node_count() as f64);
+    pub fn add_scores<S: Simd>(
+        &self,
+        simd: S,
+        attempt: &Attempt,
+        weight: f64,
+        scores: &mut Scores,
+    ) {
+        let (masks, nodes) = (
+            &attempt.snapshot.shape.masks,
+            attempt.snapshot.node_count() as f64,
+        );
         // An image on few nodes counts for less, lest all its pods pile up there.
-        let scaled = |&(rule, size): &(RuleId, f64)| (rule, (size * (masks.count(rule) as f64 / nodes)).trunc());
+        let scaled = |&(rule, size): &(RuleId, f64)| {
+            (rule, (size * (masks.count(rule) as f64 / nodes)).trunc())
+        };
         scores.sum_rules(simd, attempt, self.present.iter().map(scaled));
         let high = self.bytes_high;
-        scores.add_normalised(simd, weight, #[inline(always)] |raw| ((raw.max(BYTES_LOW).min(high) - BYTES_LOW) * 100.0 / (high - BYTES_LOW)).floor());
+        scores.add_normalised(
+            simd,
+            weight,
+            #[inline(always)]
+            |raw| ((raw.max(BYTES_LOW).min(high) - BYTES_LOW) * 100.0 / (high - BYTES_LOW)).floor(),
+        );
     }
 }

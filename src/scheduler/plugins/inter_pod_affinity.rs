@@ -19,7 +19,11 @@ const AFFINITY_FAILS: &str = "node(s) didn't match pod affinity rules";
 fn matcher(term: &PodAffinityTerm, own_namespace: &Text) -> PodMatcher {
     let names_none = term.namespaces.is_empty() && term.namespace_selector.is_none();
     PodMatcher {
-        namespaces: if names_none { vec![own_namespace.clone()] } else { term.namespaces.clone() },
+        namespaces: if names_none {
+            vec![own_namespace.clone()]
+        } else {
+            term.namespaces.clone()
+        },
         namespace_selector: term.namespace_selector.clone(),
         selector: term.label_selector.clone(),
     }
@@ -38,42 +42,81 @@ fn own_matcher(term: &PodAffinityTerm, own_namespace: &Text) -> PodMatcher {
 
 /// Preferred terms with their weights, which are negative for anti-affinity.
 fn preferred(affinity: &Affinity) -> impl Iterator<Item = (&PodAffinityTerm, i32)> {
-    let towards = affinity.pod_affinity.preferred.iter().map(|one| (&one.pod_affinity_term, one.weight));
-    towards.chain(affinity.pod_anti_affinity.preferred.iter().map(|one| (&one.pod_affinity_term, -one.weight)))
+    let towards = affinity
+        .pod_affinity
+        .preferred
+        .iter()
+        .map(|one| (&one.pod_affinity_term, one.weight));
+    towards.chain(
+        affinity
+            .pod_anti_affinity
+            .preferred
+            .iter()
+            .map(|one| (&one.pod_affinity_term, -one.weight)),
+    )
 }
 
 /// What the pods of a class do to others once they are placed.
 pub fn held_terms(class: ClassId, cluster: &mut Cluster, topologies: &mut Topologies) -> Vec<Term> {
     let key = &cluster.class(class).key;
     let (spec, namespace) = (Arc::clone(&key.spec), key.namespace.clone());
-    let forbidding = spec.affinity.pod_anti_affinity.required.iter().map(|term| (term, Pull::Forbids));
-    let requiring = spec.affinity.pod_affinity.required.iter().map(|term| (term, Pull::Requires));
+    let forbidding = spec
+        .affinity
+        .pod_anti_affinity
+        .required
+        .iter()
+        .map(|term| (term, Pull::Forbids));
+    let requiring = spec
+        .affinity
+        .pod_affinity
+        .required
+        .iter()
+        .map(|term| (term, Pull::Requires));
     let preferring = preferred(&spec.affinity).map(|(term, weight)| (term, Pull::Prefers(weight)));
-    let terms = forbidding.chain(requiring).chain(preferring).map(|(term, pull)| Term {
-        selected: cluster.intern_group(&[matcher(term, &namespace)]),
-        topology: topologies.intern(Some(&term.topology_key), cluster),
-        pull,
-    });
+    let terms = forbidding
+        .chain(requiring)
+        .chain(preferring)
+        .map(|(term, pull)| Term {
+            selected: cluster.intern_group(&[matcher(term, &namespace)]),
+            topology: topologies.intern(Some(&term.topology_key), cluster),
+            pull,
+        });
     terms.collect()
 }
 
 /// Counts the pods that all of `selecting` select, by the key of `term`.
-fn own_tally(planner: &mut Planner, selecting: &[PodAffinityTerm], term: &PodAffinityTerm) -> (TallyId, bool) {
+fn own_tally(
+    planner: &mut Planner,
+    selecting: &[PodAffinityTerm],
+    term: &PodAffinityTerm,
+) -> (TallyId, bool) {
     let namespace = planner.namespace();
-    let query: Vec<_> = selecting.iter().map(|term| own_matcher(term, &namespace)).collect();
+    let query: Vec<_> = selecting
+        .iter()
+        .map(|term| own_matcher(term, &namespace))
+        .collect();
     let group = planner.cluster.intern_group(&query);
     let topology = planner.topology(Some(&term.topology_key));
     let counts_itself = planner.cluster.class(planner.class).groups.contains(&group);
-    (planner.tally(Counted::Members(group), topology, None), counts_itself)
+    (
+        planner.tally(Counted::Members(group), topology, None),
+        counts_itself,
+    )
 }
 
 /// For each term of other pods that selects this one and that `weigh` wants: its holders' tally.
-fn others_tallies(planner: &mut Planner, weigh: impl Fn(Pull) -> Option<f64>) -> Vec<(TallyId, f64)> {
+fn others_tallies(
+    planner: &mut Planner,
+    weigh: impl Fn(Pull) -> Option<f64>,
+) -> Vec<(TallyId, f64)> {
     let groups = &planner.cluster.class(planner.class).groups;
     let terms: Vec<_> = planner.snapshot.terms.selecting(groups).collect();
     let tallies = terms.into_iter().filter_map(|(id, term)| {
         let weight = weigh(term.pull)?;
-        Some((planner.tally(Counted::Holders(id), term.topology, None), weight))
+        Some((
+            planner.tally(Counted::Holders(id), term.topology, None),
+            weight,
+        ))
     });
     tallies.collect()
 }
@@ -82,18 +125,38 @@ pub fn filter(planner: &mut Planner) {
     let affinity = &planner.spec.affinity;
     let required = &affinity.pod_affinity.required;
     if !required.is_empty() {
-        let keys = required.iter().map(|term| NodeRule::HasKey(term.topology_key.clone()));
+        let keys = required
+            .iter()
+            .map(|term| NodeRule::HasKey(term.topology_key.clone()));
         planner.require(NodeRule::All(keys.collect()), AFFINITY_FAILS);
-        let counts: Vec<_> = required.iter().map(|term| own_tally(planner, required, term)).collect();
+        let counts: Vec<_> = required
+            .iter()
+            .map(|term| own_tally(planner, required, term))
+            .collect();
         let tallies = counts.iter().map(|(tally, _)| *tally).collect();
-        planner.check(Test::Together { tallies, may_be_first: counts[0].1 }, AFFINITY_FAILS, Severity::Unresolvable);
+        planner.check(
+            Test::Together {
+                tallies,
+                may_be_first: counts[0].1,
+            },
+            AFFINITY_FAILS,
+            Severity::Unresolvable,
+        );
     }
     for term in &affinity.pod_anti_affinity.required {
         let (tally, _) = own_tally(planner, std::slice::from_ref(term), term);
-        planner.check(Test::Apart(tally), "node(s) didn't match pod anti-affinity rules", Severity::Unschedulable);
+        planner.check(
+            Test::Apart(tally),
+            "node(s) didn't match pod anti-affinity rules",
+            Severity::Unschedulable,
+        );
     }
     for (tally, _) in others_tallies(planner, |pull| (pull == Pull::Forbids).then_some(0.0)) {
-        planner.check(Test::Apart(tally), "node(s) didn't satisfy existing pods anti-affinity rules", Severity::Unschedulable);
+        planner.check(
+            Test::Apart(tally),
+            "node(s) didn't satisfy existing pods anti-affinity rules",
+            Severity::Unschedulable,
+        );
     }
 }
 
@@ -103,8 +166,12 @@ pub struct Attraction(Vec<(TallyId, f64)>);
 
 pub fn score(planner: &mut Planner, weight: f64) {
     let arguments = planner.profile.arguments(Plugin::InterPodAffinity);
-    let own = preferred(&planner.spec.affinity)
-        .map(|(term, weight)| (own_tally(planner, std::slice::from_ref(term), term).0, f64::from(weight)));
+    let own = preferred(&planner.spec.affinity).map(|(term, weight)| {
+        (
+            own_tally(planner, std::slice::from_ref(term), term).0,
+            f64::from(weight),
+        )
+    });
     let mut tallies: Vec<_> = own.collect();
     if tallies.is_empty() && arguments.ignore_preferred_terms_of_existing_pods {
         return;
@@ -121,7 +188,13 @@ pub fn score(planner: &mut Planner, weight: f64) {
 
 impl Attraction {
     #[inline(always)]
-    pub fn add_scores<S: Simd>(&self, simd: S, attempt: &Attempt, weight: f64, scores: &mut Scores) {
+    pub fn add_scores<S: Simd>(
+        &self,
+        simd: S,
+        attempt: &Attempt,
+        weight: f64,
+        scores: &mut Scores,
+    ) {
         scores.begin(None);
         for &(id, pull) in &self.0 {
             let (tally, topology) = attempt.snapshot.tally(id);
@@ -135,7 +208,12 @@ impl Attraction {
         let range = scores.raw_range(simd);
         let (least, width) = (range.least(), range.greatest() - range.least());
         if width > 0.0 {
-            scores.add_normalised(simd, weight, #[inline(always)] |raw| ((raw - least) / width * 100.0).floor());
+            scores.add_normalised(
+                simd,
+                weight,
+                #[inline(always)]
+                |raw| ((raw - least) / width * 100.0).floor(),
+            );
         }
     }
 }
@@ -143,22 +221,35 @@ impl Attraction {
 /// As upstream, this overlooks other pods' anti-affinity, and the labels of namespaces.
 pub fn wakes(parked: &Parked, happening: &Happening) -> bool {
     let key = parked.key();
-    let (towards, away) = (&key.spec.affinity.pod_affinity.required, &key.spec.affinity.pod_anti_affinity.required);
+    let (towards, away) = (
+        &key.spec.affinity.pod_affinity.required,
+        &key.spec.affinity.pod_anti_affinity.required,
+    );
     let all_select = |terms: &[PodAffinityTerm], class: ClassId| {
         let other = &parked.cluster.class(class).key;
-        !terms.is_empty() && terms.iter().all(|term| matcher(term, &key.namespace).matches(other, Labels::default))
+        !terms.is_empty()
+            && terms
+                .iter()
+                .all(|term| matcher(term, &key.namespace).matches(other, Labels::default))
     };
     match *happening {
         Happening::PodPlaced(class) => all_select(towards, class),
         Happening::PodLeft(class) => all_select(away, class),
         Happening::PodRelabelled { was, is } => {
-            (!all_select(towards, was) && all_select(towards, is)) || (all_select(away, was) && !all_select(away, is))
+            (!all_select(towards, was) && all_select(towards, is))
+                || (all_select(away, was) && !all_select(away, is))
         }
         _ => happening.node_update().is_some_and(|(before, after)| {
             let (before, after) = (&before.metadata.labels, &after.metadata.labels);
-            let is_new = |key: &str, here: &Labels, there: &Labels| here.contains(key) && here.get(key) != there.get(key);
-            towards.iter().any(|term| is_new(&term.topology_key, after, before))
-                || away.iter().any(|term| is_new(&term.topology_key, before, after))
+            let is_new = |key: &str, here: &Labels, there: &Labels| {
+                here.contains(key) && here.get(key) != there.get(key)
+            };
+            towards
+                .iter()
+                .any(|term| is_new(&term.topology_key, after, before))
+                || away
+                    .iter()
+                    .any(|term| is_new(&term.topology_key, before, after))
         }),
     }
 }

@@ -21,7 +21,7 @@ use fearless_simd::Simd;
 
 use super::cycle::{Attempt, Scores};
 use super::plan::Planner;
-use super::snapshot::{Happening, Snapshot};
+use super::snapshot::Happening;
 use crate::cluster::{ClassId, Cluster};
 use crate::model::plugin::Plugins;
 
@@ -69,14 +69,21 @@ impl Plugin {
         (Plugin::InterPodAffinity, "InterPodAffinity", 2),
         (Plugin::DynamicResources, "DynamicResources", 0),
         (Plugin::DefaultPreemption, "DefaultPreemption", 0),
-        (Plugin::NodeResourcesBalancedAllocation, "NodeResourcesBalancedAllocation", 1),
+        (
+            Plugin::NodeResourcesBalancedAllocation,
+            "NodeResourcesBalancedAllocation",
+            1,
+        ),
         (Plugin::ImageLocality, "ImageLocality", 1),
         (Plugin::DefaultBinder, "DefaultBinder", 0),
     ];
 
     pub fn named(name: &str, custom: &Plugins) -> Option<Plugin> {
         let built_in = Plugin::DEFAULTS.iter().find(|(_, known, _)| *known == name);
-        custom.position(name).map(Plugin::Custom).or(built_in.map(|(plugin, ..)| *plugin))
+        custom
+            .position(name)
+            .map(Plugin::Custom)
+            .or(built_in.map(|(plugin, ..)| *plugin))
     }
 
     pub fn name(self, custom: &Plugins) -> &str {
@@ -115,7 +122,8 @@ impl Plugin {
     pub fn filters(self, custom: &Plugins) -> bool {
         match self {
             Plugin::Custom(index) => custom.0[index].filter.is_some(),
-            _ => (Plugin::NodeUnschedulable.rank()..=Plugin::InterPodAffinity.rank()).contains(&self.rank()),
+            _ => (Plugin::NodeUnschedulable.rank()..=Plugin::InterPodAffinity.rank())
+                .contains(&self.rank()),
         }
     }
 
@@ -201,7 +209,13 @@ pub enum Scorer {
 
 impl Scorer {
     #[inline(always)]
-    pub fn add_scores<S: Simd>(&self, simd: S, attempt: &Attempt, weight: f64, scores: &mut Scores) {
+    pub fn add_scores<S: Simd>(
+        &self,
+        simd: S,
+        attempt: &Attempt,
+        weight: f64,
+        scores: &mut Scores,
+    ) {
         match self {
             Scorer::Taints(scorer) => scorer.add_scores(simd, attempt, weight, scores),
             Scorer::NodeAffinity(scorer) => scorer.add_scores(simd, attempt, weight, scores),
@@ -216,7 +230,7 @@ impl Scorer {
 /// A class of pod that waits for something to change.
 pub struct Parked<'a> {
     pub cluster: &'a Cluster,
-    pub snapshot: &'a Snapshot,
+
     pub class: ClassId,
     pub spread: &'a [crate::model::rules::SpreadConstraint],
 }
@@ -238,7 +252,8 @@ pub struct PluginSet(u32);
 
 impl PluginSet {
     /// Those whose filter or score fails without the step before it.
-    pub const STATEFUL: PluginSet = PluginSet::of(&[Plugin::PodTopologySpread, Plugin::InterPodAffinity]);
+    pub const STATEFUL: PluginSet =
+        PluginSet::of(&[Plugin::PodTopologySpread, Plugin::InterPodAffinity]);
     /// Those that never miss a change which lets a pod in.
     const RELIABLE: PluginSet = PluginSet::of(&[
         Plugin::NodeUnschedulable,
@@ -278,15 +293,26 @@ impl PluginSet {
     }
 
     pub fn wakes(self, parked: &Parked, happening: &Happening) -> bool {
-        if let Happening::Node { before, after: Some(after) } = happening {
-            let has_new_taints = before.as_ref().is_none_or(|before| before.spec.taints != after.spec.taints);
+        if let Happening::Node {
+            before,
+            after: Some(after),
+        } = happening
+        {
+            let has_new_taints = before
+                .as_ref()
+                .is_none_or(|before| before.spec.taints != after.spec.taints);
             // An empty set is that of a pod which found no node at all.
             if has_new_taints && (self.0 == 0 || self.0 & PluginSet::WOKEN_BY_TAINTS.0 != 0) {
                 return true;
             }
         }
-        let plugin_at = |rank: usize| Plugin::DEFAULTS.get(rank).map_or(Plugin::Custom(0), |(plugin, ..)| *plugin);
-        super::lanes::positions(0, self.0.into()).any(|rank| plugin_at(rank).wakes(parked, happening))
+        let plugin_at = |rank: usize| {
+            Plugin::DEFAULTS
+                .get(rank)
+                .map_or(Plugin::Custom(0), |(plugin, ..)| *plugin)
+        };
+        super::lanes::positions(0, self.0.into())
+            .any(|rank| plugin_at(rank).wakes(parked, happening))
     }
 }
 

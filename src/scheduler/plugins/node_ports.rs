@@ -11,7 +11,10 @@ struct PortsAreFree;
 
 pub fn filter(planner: &mut Planner) {
     if !planner.cluster.class(planner.class).host_ports.is_empty() {
-        planner.check_each_node(PortsAreFree, "node(s) didn't have free ports for the requested pod ports");
+        planner.check_each_node(
+            PortsAreFree,
+            "node(s) didn't have free ports for the requested pod ports",
+        );
     }
 }
 
@@ -22,16 +25,29 @@ fn clashes(wanted: &[HostPort], taken: &HostPort) -> bool {
 impl NodeTest for PortsAreFree {
     fn passes(&self, attempt: &Attempt, trial: &Trial) -> bool {
         let ports_of = |&pod: &PodId| &attempt.class_of(pod).host_ports;
-        let is_kept = |port: &&HostPort| !trial.removed.iter().flat_map(ports_of).any(|freed| freed == *port);
-        let kept = attempt.snapshot.nodes[trial.node].ports.iter().filter(is_kept);
-        !kept.chain(trial.added.iter().flat_map(ports_of)).any(|taken| clashes(&attempt.class.host_ports, taken))
+        let is_kept = |port: &&HostPort| {
+            !trial
+                .removed
+                .iter()
+                .flat_map(ports_of)
+                .any(|freed| freed == *port)
+        };
+        let kept = attempt.snapshot.nodes[trial.node]
+            .ports
+            .iter()
+            .filter(is_kept);
+        !kept
+            .chain(trial.added.iter().flat_map(ports_of))
+            .any(|taken| clashes(&attempt.class.host_ports, taken))
     }
 }
 
 pub fn wakes(parked: &Parked, happening: &Happening) -> bool {
     let ports_of = |class| &parked.cluster.class(class).host_ports;
     match happening {
-        Happening::PodLeft(left) => ports_of(*left).iter().any(|freed| clashes(ports_of(parked.class), freed)),
+        Happening::PodLeft(left) => ports_of(*left)
+            .iter()
+            .any(|freed| clashes(ports_of(parked.class), freed)),
         _ => parked.sees_nomination_end(happening),
     }
 }

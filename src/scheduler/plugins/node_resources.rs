@@ -33,7 +33,14 @@ fn weighted(listed: &[ResourceWeight], cluster: &mut Cluster) -> Vec<(ResourceId
         return vec![(ResourceId::CPU, 1.0), (ResourceId::MEMORY, 1.0)];
     }
     let scored = listed.iter().filter(|one| &*one.name != keys::PODS);
-    scored.map(|one| (cluster.resources.intern(&one.name), f64::from(one.weight.max(1)))).collect()
+    scored
+        .map(|one| {
+            (
+                cluster.resources.intern(&one.name),
+                f64::from(one.weight.max(1)),
+            )
+        })
+        .collect()
 }
 
 fn shape_at(points: &[ShapePoint], percent: u32) -> f64 {
@@ -52,26 +59,48 @@ fn shape_at(points: &[ShapePoint], percent: u32) -> f64 {
 
 impl Settings {
     pub fn new(profile: &Profile, cluster: &mut Cluster) -> Settings {
-        let weight_of = |wanted| profile.scorers.iter().find(|(plugin, _)| *plugin == wanted).map_or(0.0, |one| one.1);
+        let weight_of = |wanted| {
+            profile
+                .scorers
+                .iter()
+                .find(|(plugin, _)| *plugin == wanted)
+                .map_or(0.0, |one| one.1)
+        };
         let fit = profile.arguments(Plugin::NodeResourcesFit);
         let strategy = fit.scoring_strategy.clone().unwrap_or_default();
         Settings {
             fit_weight: weight_of(Plugin::NodeResourcesFit),
             balance_weight: weight_of(Plugin::NodeResourcesBalancedAllocation),
             strategy: strategy.kind,
-            shape: (0..=100).map(|percent| shape_at(&strategy.requested_to_capacity_ratio.shape, percent)).collect(),
+            shape: (0..=100)
+                .map(|percent| shape_at(&strategy.requested_to_capacity_ratio.shape, percent))
+                .collect(),
             fit_resources: weighted(&strategy.resources, cluster),
-            balance_resources: weighted(&profile.arguments(Plugin::NodeResourcesBalancedAllocation).resources, cluster),
+            balance_resources: weighted(
+                &profile
+                    .arguments(Plugin::NodeResourcesBalancedAllocation)
+                    .resources,
+                cluster,
+            ),
             ignored: fit.ignored_resources.clone(),
             ignored_groups: fit.ignored_resource_groups.clone(),
         }
     }
 
-    fn ignores(&self, name: &Text) -> bool {
-        let Some((group, _)) = name.split_once('/').filter(|_| !name.contains("kubernetes.io/")) else {
+    /// Whether the filter is told to overlook this extended resource.
+    pub fn ignores(&self, resources: &Resources, resource: ResourceId) -> bool {
+        let name = resources.name(resource);
+        let Some((group, _)) = name
+            .split_once('/')
+            .filter(|_| !name.contains("kubernetes.io/"))
+        else {
             return false;
         };
-        self.ignored.contains(name) || self.ignored_groups.iter().any(|ignored| &**ignored == group)
+        self.ignored.contains(name)
+            || self
+                .ignored_groups
+                .iter()
+                .any(|ignored| &**ignored == group)
     }
 }
 
@@ -93,23 +122,51 @@ pub struct Demand {
 
 impl Demand {
     /// `scored` is the cpu and memory by which the Fit score goes.
-    pub fn set(&mut self, settings: &Settings, resources: &Resources, requests: &Requests, scored: (i64, i64)) {
-        let native = [(ResourceId::PODS, 1), (ResourceId::CPU, requests.cpu_millis), (ResourceId::MEMORY, requests.memory_bytes)];
+    pub fn set(
+        &mut self,
+        settings: &Settings,
+        resources: &Resources,
+        requests: &Requests,
+        scored: (i64, i64),
+    ) {
+        let native = [
+            (ResourceId::PODS, 1),
+            (ResourceId::CPU, requests.cpu_millis),
+            (ResourceId::MEMORY, requests.memory_bytes),
+        ];
         self.needs.clear();
         for &(resource, amount) in native.iter().chain(resources.others(requests.other)) {
-            if amount > 0 && !(resource.is_scalar() && settings.ignores(resources.name(resource))) {
+            if amount > 0 && !(resource.is_scalar() && settings.ignores(resources, resource)) {
                 self.needs.push((resource, amount as f64));
             }
         }
         let share = |&(resource, weight): &(ResourceId, f64), requests: &Requests| {
             let amount = resources.requested(requests, resource) as f64;
-            (amount > 0.0 || !resource.is_scalar()).then_some(Share { resource, amount, weight })
+            (amount > 0.0 || !resource.is_scalar()).then_some(Share {
+                resource,
+                amount,
+                weight,
+            })
         };
-        let when_scored = Requests { cpu_millis: scored.0, memory_bytes: scored.1, ..*requests };
+        let when_scored = Requests {
+            cpu_millis: scored.0,
+            memory_bytes: scored.1,
+            ..*requests
+        };
         self.fit.clear();
-        self.fit.extend(settings.fit_resources.iter().filter_map(|one| share(one, &when_scored)));
+        self.fit.extend(
+            settings
+                .fit_resources
+                .iter()
+                .filter_map(|one| share(one, &when_scored)),
+        );
         self.balance.clear();
-        self.balance.extend(settings.balance_resources.iter().filter_map(|one| share(one, requests)));
+        self.balance.extend(
+            settings
+                .balance_resources
+                .iter()
+                .filter_map(|one| share(one, requests)),
+        );
         if self.balance.iter().all(|share| share.amount == 0.0) {
             self.balance.clear();
         }
@@ -129,9 +186,35 @@ impl Demand {
         nodes
     }
 
+    /// The two weighted scores of a block, added up.
+    #[inline(always)]
+    pub fn score<S: Simd>(
+        &self,
+        simd: S,
+        settings: &Settings,
+        columns: &Columns,
+        block: usize,
+        totals: &mut Lanes,
+    ) {
+        *totals = Lanes::default();
+        if settings.fit_weight > 0.0 {
+            self.add_fit_score(simd, settings, columns, block, totals);
+        }
+        if settings.balance_weight > 0.0 && !self.skips_balance() {
+            self.add_balance_score(simd, settings, columns, block, totals);
+        }
+    }
+
     /// Adds the weighted Fit score of a block.
     #[inline(always)]
-    pub fn add_fit_score<S: Simd>(&self, simd: S, settings: &Settings, columns: &Columns, block: usize, totals: &mut Lanes) {
+    pub fn add_fit_score<S: Simd>(
+        &self,
+        simd: S,
+        settings: &Settings,
+        columns: &Columns,
+        block: usize,
+        totals: &mut Lanes,
+    ) {
         let is_shaped = settings.strategy == StrategyType::RequestedToCapacityRatio;
         // While every node counts every resource, one divisor serves the whole block.
         let mut is_uniform = !is_shaped;
@@ -139,15 +222,24 @@ impl Demand {
         let mut left_out: SmallVec<[(u64, f64); 3]> = SmallVec::new();
         for share in &self.fit {
             let columns = columns.of(share.resource);
-            let (allocatable, free) = (&columns.allocatable.0[block], &columns.free_when_scored().0[block]);
+            let (allocatable, free) = (
+                &columns.allocatable.0[block],
+                &columns.free_when_scored().0[block],
+            );
             let mut uncounted = columns.lacking[block];
             for at in vectors::<S>() {
                 let capacity = allocatable.load(simd, at).max(1.0);
                 let left = (free.load(simd, at) - share.amount).max(0.0);
-                let part = if settings.strategy == StrategyType::LeastAllocated { left } else { allocatable.load(simd, at) - left };
+                let part = if settings.strategy == StrategyType::LeastAllocated {
+                    left
+                } else {
+                    allocatable.load(simd, at) - left
+                };
                 let mut score = (part * 100.0 / capacity).floor();
                 if is_shaped {
-                    score = S::f64s::from_fn(simd, |lane| settings.shape[score.as_slice()[lane] as usize]);
+                    score = S::f64s::from_fn(simd, |lane| {
+                        settings.shape[score.as_slice()[lane] as usize]
+                    });
                     score = choose(simd, uncounted, at, splat(simd, 0.0), score);
                     uncounted |= score.simd_eq(0.0).to_bitmask() << at;
                 }
@@ -162,7 +254,11 @@ impl Demand {
         if is_uniform {
             let divisor = Divisor::new(f64::max(weight_sum, 1.0));
             for at in vectors::<S>() {
-                totals.add(simd, at, divisor.divide::<S>(sums.load(simd, at)) * settings.fit_weight);
+                totals.add(
+                    simd,
+                    at,
+                    divisor.divide::<S>(sums.load(simd, at)) * settings.fit_weight,
+                );
             }
             return;
         }
@@ -172,33 +268,66 @@ impl Demand {
         }
         for at in vectors::<S>() {
             let mean = sums.load(simd, at) / weights.load(simd, at).max(1.0);
-            totals.add(simd, at, if is_shaped { mean.round() } else { mean.floor() } * settings.fit_weight);
+            totals.add(
+                simd,
+                at,
+                if is_shaped {
+                    mean.round()
+                } else {
+                    mean.floor()
+                } * settings.fit_weight,
+            );
         }
     }
 
     /// Adds the weighted BalancedAllocation score of a block.
     #[inline(always)]
-    pub fn add_balance_score<S: Simd>(&self, simd: S, settings: &Settings, columns: &Columns, block: usize, totals: &mut Lanes) {
+    pub fn add_balance_score<S: Simd>(
+        &self,
+        simd: S,
+        settings: &Settings,
+        columns: &Columns,
+        block: usize,
+        totals: &mut Lanes,
+    ) {
         let [first, second] = &self.balance[..] else {
             return self.add_balance_of_many(settings, columns, block, totals);
         };
         let (one, other) = (columns.of(first.resource), columns.of(second.resource));
         let lacking = one.lacking[block] | other.lacking[block];
         let one = (&one.allocatable.0[block], &one.free.0[block], first.amount);
-        let other = (&other.allocatable.0[block], &other.free.0[block], second.amount);
+        let other = (
+            &other.allocatable.0[block],
+            &other.free.0[block],
+            second.amount,
+        );
         for at in vectors::<S>() {
-            let deviation = ((fraction_used(simd, one, at) - fraction_used(simd, other, at)) * 0.5).abs();
+            let deviation =
+                ((fraction_used(simd, one, at) - fraction_used(simd, other, at)) * 0.5).abs();
             let deviation = choose(simd, lacking, at, splat(simd, 0.0), deviation);
-            totals.add(simd, at, ((splat(simd, 1.0) - deviation) * 100.0).floor() * settings.balance_weight);
+            totals.add(
+                simd,
+                at,
+                ((splat(simd, 1.0) - deviation) * 100.0).floor() * settings.balance_weight,
+            );
         }
     }
 
     /// For any number of resources but two, of which each node may lack some.
-    fn add_balance_of_many(&self, settings: &Settings, columns: &Columns, block: usize, totals: &mut Lanes) {
-        for (lane, total) in totals.0.iter_mut().enumerate().filter(|_| !self.skips_balance()) {
+    fn add_balance_of_many(
+        &self,
+        settings: &Settings,
+        columns: &Columns,
+        block: usize,
+        totals: &mut Lanes,
+    ) {
+        for (lane, total) in totals.0.iter_mut().enumerate() {
             let fraction = |share: &Share| {
                 let columns = columns.of(share.resource);
-                let (capacity, free) = (columns.allocatable.0[block].0[lane], columns.free.0[block].0[lane]);
+                let (capacity, free) = (
+                    columns.allocatable.0[block].0[lane],
+                    columns.free.0[block].0[lane],
+                );
                 (capacity > 0.0).then(|| ((capacity - free + share.amount) / capacity).min(1.0))
             };
             let fractions: SmallVec<[f64; 4]> = self.balance.iter().filter_map(fraction).collect();
@@ -208,7 +337,11 @@ impl Demand {
 }
 
 #[inline(always)]
-fn fraction_used<S: Simd>(simd: S, (allocatable, free, amount): (&Lanes, &Lanes, f64), at: usize) -> S::f64s {
+fn fraction_used<S: Simd>(
+    simd: S,
+    (allocatable, free, amount): (&Lanes, &Lanes, f64),
+    at: usize,
+) -> S::f64s {
     let capacity = allocatable.load(simd, at);
     ((capacity - free.load(simd, at) + amount) / capacity.max(1.0)).min(1.0)
 }
@@ -220,7 +353,12 @@ fn deviation(fractions: &[f64]) -> f64 {
         _ => {
             let count = fractions.len() as f64;
             let mean = fractions.iter().sum::<f64>() / count;
-            (fractions.iter().map(|fraction| (fraction - mean) * (fraction - mean)).sum::<f64>() / count).sqrt()
+            (fractions
+                .iter()
+                .map(|fraction| (fraction - mean) * (fraction - mean))
+                .sum::<f64>()
+                / count)
+                .sqrt()
         }
     }
 }
@@ -239,5 +377,7 @@ pub fn shortage_reason(resources: &Resources, resource: ResourceId) -> String {
 pub fn wakes(parked: &Parked, happening: &Happening) -> bool {
     matches!(happening, Happening::PodLeft(_))
         || parked.sees_nomination_end(happening)
-        || happening.node_update().is_some_and(|(before, after)| before.allocatable() != after.allocatable())
+        || happening
+            .node_update()
+            .is_some_and(|(before, after)| before.allocatable() != after.allocatable())
 }

@@ -25,11 +25,19 @@ pub struct Services(Option<IdVec<GroupId, bool>>);
 
 impl Services {
     fn index(cluster: &mut Cluster) -> IdVec<GroupId, bool> {
-        let services: Vec<_> = cluster.store().all::<Service>(Kind::Service).cloned().collect();
+        let services: Vec<_> = cluster
+            .store()
+            .all::<Service>(Kind::Service)
+            .cloned()
+            .collect();
         let mut groups = IdVec::default();
-        for service in services.iter().filter(|service| !service.spec.selector.is_empty()) {
+        for service in services
+            .iter()
+            .filter(|service| !service.spec.selector.is_empty())
+        {
             let selector = LabelSelector::of(service.spec.selector.clone());
-            let matcher = PodMatcher::in_namespace(service.metadata.namespace().into(), Some(selector));
+            let matcher =
+                PodMatcher::in_namespace(service.metadata.namespace().into(), Some(selector));
             *groups.entry(cluster.intern_group(&[matcher])) = true;
         }
         groups
@@ -41,16 +49,25 @@ impl Services {
         let class = cluster.class(class);
         let mut selector = match class.key.owner.map(|owner| cluster.owner(owner)) {
             Some(owner) => match &owner.kind {
-                OwnerKind::Workload(Kind::ReplicaSet | Kind::StatefulSet | Kind::ReplicationController) => owner.selector().cloned(),
+                OwnerKind::Workload(
+                    Kind::ReplicaSet | Kind::StatefulSet | Kind::ReplicationController,
+                ) => owner.selector().cloned(),
                 // It is missing only from the dump, and a Deployment's selects by the template's hash.
-                OwnerKind::Foreign(kind) if &**kind == "ReplicaSet" => Some(LabelSelector::of(class.key.labels.clone())),
+                OwnerKind::Foreign(kind) if &**kind == "ReplicaSet" => {
+                    Some(LabelSelector::of(class.key.labels.clone()))
+                }
                 _ => None,
             },
             None => None,
         }
         .unwrap_or_default();
-        let of_services = class.groups.iter().filter(|&&group| is_service.get(group) == Some(&true));
-        for service in of_services.filter_map(|&group| cluster.group_query(group)[0].selector.as_ref()) {
+        let of_services = class
+            .groups
+            .iter()
+            .filter(|&&group| is_service.get(group) == Some(&true));
+        for service in
+            of_services.filter_map(|&group| cluster.group_query(group)[0].selector.as_ref())
+        {
             selector.match_labels.fill_from(&service.match_labels);
         }
         selector
@@ -59,7 +76,11 @@ impl Services {
 
 fn has_system_defaults(planner: &Planner) -> bool {
     planner.spec.topology_spread_constraints.is_empty()
-        && planner.profile.arguments(Plugin::PodTopologySpread).defaulting_type != Some(Defaulting::List)
+        && planner
+            .profile
+            .arguments(Plugin::PodTopologySpread)
+            .defaulting_type
+            != Some(Defaulting::List)
 }
 
 fn system_default((key, max_skew): (&str, i32)) -> SpreadConstraint {
@@ -81,10 +102,21 @@ pub fn constraints(planner: &mut Planner, services: &mut Services) -> Vec<Spread
     if !own.is_empty() {
         // Before 1.34 the API server left these keys to the scheduler, as older dumps show.
         let labels = &planner.cluster.class(planner.class).key.labels;
-        for SpreadConstraint { label_selector, match_label_keys, .. } in &mut own {
+        for SpreadConstraint {
+            label_selector,
+            match_label_keys,
+            ..
+        } in &mut own
+        {
             if let Some(selector) = label_selector {
-                let carried = labels.iter().filter(|(key, _)| match_label_keys.contains(key));
-                selector.match_labels.fill_from(&carried.map(|(key, value)| (key.clone(), value.clone())).collect());
+                let carried = labels
+                    .iter()
+                    .filter(|(key, _)| match_label_keys.contains(key));
+                selector.match_labels.fill_from(
+                    &carried
+                        .map(|(key, value)| (key.clone(), value.clone()))
+                        .collect(),
+                );
             }
         }
         return own;
@@ -96,7 +128,11 @@ pub fn constraints(planner: &mut Planner, services: &mut Services) -> Vec<Spread
     let mut defaults = if has_system_defaults(planner) {
         SYSTEM_DEFAULTS.map(system_default).to_vec()
     } else {
-        planner.profile.arguments(Plugin::PodTopologySpread).default_constraints.clone()
+        planner
+            .profile
+            .arguments(Plugin::PodTopologySpread)
+            .default_constraints
+            .clone()
     };
     for constraint in &mut defaults {
         constraint.label_selector = Some(selector.clone());
@@ -105,11 +141,18 @@ pub fn constraints(planner: &mut Planner, services: &mut Services) -> Vec<Spread
 }
 
 fn has_keys(constraints: &[&SpreadConstraint]) -> Vec<NodeRule> {
-    constraints.iter().map(|constraint| NodeRule::HasKey(constraint.topology_key.clone())).collect()
+    constraints
+        .iter()
+        .map(|constraint| NodeRule::HasKey(constraint.topology_key.clone()))
+        .collect()
 }
 
 /// The nodes whose pods a constraint counts: those that pass `rules` and its two policies.
-fn eligible(planner: &Planner, constraint: &SpreadConstraint, mut rules: Vec<NodeRule>) -> Option<NodeRule> {
+fn eligible(
+    planner: &Planner,
+    constraint: &SpreadConstraint,
+    mut rules: Vec<NodeRule>,
+) -> Option<NodeRule> {
     if constraint.honors_node_affinity() {
         rules.extend(node_affinity::own_rules(planner.spec));
     }
@@ -122,7 +165,11 @@ fn eligible(planner: &Planner, constraint: &SpreadConstraint, mut rules: Vec<Nod
 fn counted(planner: &mut Planner, constraint: &SpreadConstraint) -> Counted {
     let matcher = PodMatcher::in_namespace(planner.namespace(), constraint.label_selector.clone());
     let group = planner.cluster.intern_group(&[matcher]);
-    if constraint.label_selector.as_ref().is_some_and(LabelSelector::is_empty) {
+    if constraint
+        .label_selector
+        .as_ref()
+        .is_some_and(LabelSelector::is_empty)
+    {
         Counted::Overlooked(group)
     } else {
         Counted::ActiveMembers(group)
@@ -131,26 +178,44 @@ fn counted(planner: &mut Planner, constraint: &SpreadConstraint) -> Counted {
 
 pub fn filter(planner: &mut Planner) {
     let all = std::mem::take(&mut planner.plan.spread);
-    let hard: Vec<_> = all.iter().filter(|constraint| constraint.is_hard()).collect();
+    let hard: Vec<_> = all
+        .iter()
+        .filter(|constraint| constraint.is_hard())
+        .collect();
     for constraint in &hard {
-        let reason = "node(s) didn't match pod topology spread constraints (missing required label)";
+        let reason =
+            "node(s) didn't match pod topology spread constraints (missing required label)";
         planner.require(NodeRule::HasKey(constraint.topology_key.clone()), reason);
-        let (counted, topology) = (counted(planner, constraint), planner.topology(Some(&constraint.topology_key)));
-        let tally = planner.tally(counted, topology, eligible(planner, constraint, has_keys(&hard)));
+        let (counted, topology) = (
+            counted(planner, constraint),
+            planner.topology(Some(&constraint.topology_key)),
+        );
+        let tally = planner.tally(
+            counted,
+            topology,
+            eligible(planner, constraint, has_keys(&hard)),
+        );
         let counts_itself = selects(constraint, planner.cluster, planner.class);
         let test = Test::Skew {
             tally,
             allowance: f64::from(constraint.max_skew - i32::from(counts_itself)),
             min_domains: constraint.min_domains.unwrap_or(1).max(1) as usize,
         };
-        planner.check(test, "node(s) didn't match pod topology spread constraints", Severity::Unschedulable);
+        planner.check(
+            test,
+            "node(s) didn't match pod topology spread constraints",
+            Severity::Unschedulable,
+        );
     }
     planner.plan.spread = all;
 }
 
 fn selects(constraint: &SpreadConstraint, cluster: &Cluster, class: ClassId) -> bool {
     let labels = &cluster.class(class).key.labels;
-    constraint.label_selector.as_ref().is_some_and(|selector| selector.matches(labels))
+    constraint
+        .label_selector
+        .as_ref()
+        .is_some_and(|selector| selector.matches(labels))
 }
 
 #[derive(Debug)]
@@ -170,12 +235,23 @@ pub struct SoftSpread {
 
 pub fn score(planner: &mut Planner, weight: f64) {
     let all = std::mem::take(&mut planner.plan.spread);
-    let soft: Vec<_> = all.iter().filter(|constraint| !constraint.is_hard()).collect();
-    let keys_needed = if has_system_defaults(planner) { Vec::new() } else { has_keys(&soft) };
+    let soft: Vec<_> = all
+        .iter()
+        .filter(|constraint| !constraint.is_hard())
+        .collect();
+    let keys_needed = if has_system_defaults(planner) {
+        Vec::new()
+    } else {
+        has_keys(&soft)
+    };
     let constraints = soft.iter().map(|constraint| {
         let (key, counted) = (&constraint.topology_key, counted(planner, constraint));
         let is_hostname = &**key == keys::HOSTNAME;
-        let eligible = if is_hostname { None } else { eligible(planner, constraint, keys_needed.clone()) };
+        let eligible = if is_hostname {
+            None
+        } else {
+            eligible(planner, constraint, keys_needed.clone())
+        };
         let topology = planner.topology((!is_hostname).then_some(key));
         SoftConstraint {
             tally: planner.tally(counted, topology, eligible),
@@ -186,14 +262,26 @@ pub fn score(planner: &mut Planner, weight: f64) {
     let constraints: SmallVec<_> = constraints.collect();
     if !constraints.is_empty() {
         let scored = (!keys_needed.is_empty()).then(|| planner.rule(NodeRule::All(keys_needed)));
-        planner.score(weight, Scorer::Spread(SoftSpread { constraints, scored }));
+        planner.score(
+            weight,
+            Scorer::Spread(SoftSpread {
+                constraints,
+                scored,
+            }),
+        );
     }
     planner.plan.spread = all;
 }
 
 impl SoftSpread {
     #[inline(always)]
-    pub fn add_scores<S: Simd>(&self, simd: S, attempt: &Attempt, weight: f64, scores: &mut Scores) {
+    pub fn add_scores<S: Simd>(
+        &self,
+        simd: S,
+        attempt: &Attempt,
+        weight: f64,
+        scores: &mut Scores,
+    ) {
         let masks = &attempt.snapshot.shape.masks;
         scores.begin(self.scored.map(|rule| masks.bits(rule)));
         for constraint in &self.constraints {
@@ -213,25 +301,48 @@ impl SoftSpread {
         let range = scores.raw_range(simd);
         let (least, most) = (range.least().round(), range.greatest().round());
         if most <= 0.0 {
-            return scores.add_normalised(simd, weight, #[inline(always)] |_| splat(simd, 100.0));
+            return scores.add_normalised(
+                simd,
+                weight,
+                #[inline(always)]
+                |_| splat(simd, 100.0),
+            );
         }
         let (top, divisor) = (splat(simd, most + least), Divisor::new(most));
-        scores.add_normalised(simd, weight, #[inline(always)] |raw| divisor.divide::<S>((top - raw.round()) * 100.0));
+        scores.add_normalised(
+            simd,
+            weight,
+            #[inline(always)]
+            |raw| divisor.divide::<S>((top - raw.round()) * 100.0),
+        );
     }
 }
 
 pub fn wakes(parked: &Parked, happening: &Happening) -> bool {
-    let mut hard = parked.spread.iter().filter(|constraint| constraint.is_hard());
+    let mut hard = parked
+        .spread
+        .iter()
+        .filter(|constraint| constraint.is_hard());
     let counts = |constraint, class| {
-        parked.cluster.class(class).key.namespace == parked.key().namespace && selects(constraint, parked.cluster, class)
+        parked.cluster.class(class).key.namespace == parked.key().namespace
+            && selects(constraint, parked.cluster, class)
     };
     match happening {
-        Happening::PodPlaced(class) | Happening::PodLeft(class) => hard.any(|constraint| counts(constraint, *class)),
-        Happening::PodRelabelled { was, is } => hard.any(|constraint| counts(constraint, *was) != counts(constraint, *is)),
+        Happening::PodPlaced(class) | Happening::PodLeft(class) => {
+            hard.any(|constraint| counts(constraint, *class))
+        }
+        Happening::PodRelabelled { was, is } => {
+            hard.any(|constraint| counts(constraint, *was) != counts(constraint, *is))
+        }
         Happening::Node { before, after } => {
             let counted_as = |node: Option<&Node>| {
-                let values = hard.clone().map(|constraint| node?.metadata.labels.get(&constraint.topology_key).cloned());
-                Some((values.collect::<Option<Vec<_>>>()?, node?.spec.taints.clone()))
+                let values = hard
+                    .clone()
+                    .map(|constraint| node?.metadata.labels.get(&constraint.topology_key).cloned());
+                Some((
+                    values.collect::<Option<Vec<_>>>()?,
+                    node?.spec.taints.clone(),
+                ))
             };
             counted_as(before.as_deref()) != counted_as(after.as_deref())
         }

@@ -23,20 +23,37 @@ pub fn score(planner: &mut Planner, weight: f64) {
     if counts.is_empty() {
         return planner.score_all_alike(100.0 * weight);
     }
-    let rules = counts.map(|count| planner.rule(NodeRule::SoftTaintsOver(tolerations.clone(), count))).collect();
+    let rules = counts
+        .map(|count| planner.rule(NodeRule::SoftTaintsOver(tolerations.clone(), count)))
+        .collect();
     planner.score(weight, Scorer::Taints(SoftTaints(rules)));
 }
 
 impl SoftTaints {
     #[inline(always)]
-    pub fn add_scores<S: Simd>(&self, simd: S, attempt: &Attempt, weight: f64, scores: &mut Scores) {
+    pub fn add_scores<S: Simd>(
+        &self,
+        simd: S,
+        attempt: &Attempt,
+        weight: f64,
+        scores: &mut Scores,
+    ) {
         scores.sum_rules(simd, attempt, self.0.iter().map(|&rule| (rule, 1.0)));
         let most = Divisor::new(scores.raw_range(simd).greatest().max(1.0));
-        scores.add_normalised(simd, weight, #[inline(always)] |raw| splat(simd, 100.0) - most.divide::<S>(raw * 100.0));
+        scores.add_normalised(
+            simd,
+            weight,
+            #[inline(always)]
+            |raw| splat(simd, 100.0) - most.divide::<S>(raw * 100.0),
+        );
     }
 }
 
 pub fn wakes(parked: &Parked, happening: &Happening) -> bool {
     let tolerations = &parked.key().spec.tolerations;
-    happening.node_begins_to(|node| !node.untolerated_taints(tolerations).any(|taint| taint.is_hard()))
+    happening.node_begins_to(|node| {
+        !node
+            .untolerated_taints(tolerations)
+            .any(|taint| taint.is_hard())
+    })
 }

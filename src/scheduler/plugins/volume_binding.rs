@@ -5,7 +5,9 @@ use std::sync::Arc;
 use crate::api;
 use crate::cluster::{Cluster, NodeId, Store};
 use crate::model::selector::NodeSelector;
-use crate::model::storage::{BindingMode, Claim, CsiDriver, CsiStorageCapacity, PersistentVolume, StorageClass};
+use crate::model::storage::{
+    BindingMode, Claim, CsiDriver, CsiStorageCapacity, PersistentVolume, StorageClass,
+};
 use crate::model::{Kind, Labels, Text, keys};
 use crate::scheduler::cycle::{Attempt, Trial};
 use crate::scheduler::plan::{NodeTest, Planner, Severity, Test};
@@ -33,10 +35,17 @@ fn has_capacity(store: &Store, Delayed { claim, class, .. }: &Delayed, labels: &
     let driver = store.get::<CsiDriver>(Kind::CsiDriver, "", &class.provisioner);
     let suffices = |offer: &Arc<CsiStorageCapacity>| {
         offer.storage_class_name == class.metadata.name
-            && offer.maximum_volume_size.or(offer.capacity).is_some_and(|size| size >= claim.size())
-            && offer.node_topology.as_ref().is_some_and(|nodes| nodes.matches(labels))
+            && offer
+                .maximum_volume_size
+                .or(offer.capacity)
+                .is_some_and(|size| size >= claim.size())
+            && offer
+                .node_topology
+                .as_ref()
+                .is_some_and(|nodes| nodes.matches(labels))
     };
-    !driver.is_some_and(|driver| driver.spec.storage_capacity) || store.all(Kind::CsiStorageCapacity).any(suffices)
+    !driver.is_some_and(|driver| driver.spec.storage_capacity)
+        || store.all(Kind::CsiStorageCapacity).any(suffices)
 }
 
 impl DelayedClaims {
@@ -47,10 +56,15 @@ impl DelayedClaims {
         for delayed in &self.0 {
             let selected = delayed.claim.metadata.annotations.get(keys::SELECTED_NODE);
             let matching = || api::matching_volume(cluster, &delayed.claim, Some(labels), &taken);
-            let volume = (delayed.may_match && selected.is_none()).then(matching).flatten();
+            let volume = (delayed.may_match && selected.is_none())
+                .then(matching)
+                .flatten();
             let volume = volume.map(|volume| volume.metadata.name.clone());
             if volume.is_none() {
-                if selected.is_some_and(|other| other != name) || !delayed.class.can_provision() || !delayed.class.allows(labels) {
+                if selected.is_some_and(|other| other != name)
+                    || !delayed.class.can_provision()
+                    || !delayed.class.allows(labels)
+                {
                     return Err(Obstacle::NoVolume);
                 }
                 if !has_capacity(cluster.store(), delayed, labels) {
@@ -65,7 +79,11 @@ impl DelayedClaims {
 
     /// Binds every claim for a pod that has been given a node on which it passed.
     pub fn bind(&self, cluster: &mut Cluster, node: NodeId) {
-        for (Delayed { claim, .. }, volume) in self.0.iter().zip(self.assign(cluster, node).unwrap_or_default()) {
+        for (Delayed { claim, .. }, volume) in self
+            .0
+            .iter()
+            .zip(self.assign(cluster, node).unwrap_or_default())
+        {
             let (namespace, name) = (claim.metadata.namespace(), &claim.metadata.name);
             match volume {
                 Some(volume) => api::bind_claim(cluster, namespace, name, &volume),
@@ -89,19 +107,31 @@ fn usable_claims(planner: &Planner) -> Result<Vec<Arc<Claim>>, String> {
     let namespace = planner.namespace();
     let mut claims = Vec::new();
     for volume in &planner.spec.volumes {
-        let Some(name) = volume.persistent_volume_claim.as_ref().map(|source| &source.claim_name) else {
+        let Some(name) = volume
+            .persistent_volume_claim
+            .as_ref()
+            .map(|source| &source.claim_name)
+        else {
             continue;
         };
-        let claim = match planner.cluster.store().get::<Claim>(Kind::Claim, &namespace, name) {
+        let claim = match planner
+            .cluster
+            .store()
+            .get::<Claim>(Kind::Claim, &namespace, name)
+        {
             Some(claim) => claim,
             None if volume.ephemeral.is_some() => {
-                return Err(format!("waiting for ephemeral volume controller to create the persistentvolumeclaim \"{name}\""));
+                return Err(format!(
+                    "waiting for ephemeral volume controller to create the persistentvolumeclaim \"{name}\""
+                ));
             }
             None => return Err(format!("persistentvolumeclaim \"{name}\" not found")),
         };
         if claim.status.phase.as_deref() == Some("Lost") {
             let lost = claim.spec.volume_name.as_deref().unwrap_or_default();
-            return Err(format!("persistentvolumeclaim \"{name}\" bound to non-existent persistentvolume \"{lost}\""));
+            return Err(format!(
+                "persistentvolumeclaim \"{name}\" bound to non-existent persistentvolume \"{lost}\""
+            ));
         }
         if claim.metadata.deletion_timestamp.is_some() {
             return Err(format!("persistentvolumeclaim \"{name}\" is being deleted"));
@@ -114,9 +144,18 @@ fn usable_claims(planner: &Planner) -> Result<Vec<Arc<Claim>>, String> {
 }
 
 fn delayed(cluster: &Cluster, claim: Arc<Claim>) -> Option<Delayed> {
-    let class = Arc::clone(cluster.store().get::<StorageClass>(Kind::StorageClass, "", claim.class_name()?)?);
-    let waits = claim.spec.volume_name.is_none() && class.volume_binding_mode == BindingMode::WaitForFirstConsumer;
-    waits.then(|| Delayed { may_match: api::matching_volume(cluster, &claim, None, &[]).is_some(), claim, class })
+    let class = Arc::clone(cluster.store().get::<StorageClass>(
+        Kind::StorageClass,
+        "",
+        claim.class_name()?,
+    )?);
+    let waits = claim.spec.volume_name.is_none()
+        && class.volume_binding_mode == BindingMode::WaitForFirstConsumer;
+    waits.then(|| Delayed {
+        may_match: api::matching_volume(cluster, &claim, None, &[]).is_some(),
+        claim,
+        class,
+    })
 }
 
 pub fn filter(planner: &mut Planner) -> Result<(), String> {
@@ -124,18 +163,33 @@ pub fn filter(planner: &mut Planner) -> Result<(), String> {
         return Ok(());
     }
     planner.plan.is_fleeting = true;
-    let (bound, unbound): (Vec<_>, Vec<_>) = usable_claims(planner)?.into_iter().partition(|claim| claim.bound_volume().is_some());
-    let waiting: Option<Vec<_>> = unbound.into_iter().map(|claim| delayed(planner.cluster, claim)).collect();
+    let (bound, unbound): (Vec<_>, Vec<_>) = usable_claims(planner)?
+        .into_iter()
+        .partition(|claim| claim.bound_volume().is_some());
+    let waiting: Option<Vec<_>> = unbound
+        .into_iter()
+        .map(|claim| delayed(planner.cluster, claim))
+        .collect();
     let mut waiting = waiting.ok_or("pod has unbound immediate PersistentVolumeClaims")?;
     check_bound(planner, &bound);
     if !waiting.is_empty() {
         waiting.sort_by_key(|delayed| delayed.claim.size());
         let claims = Arc::new(DelayedClaims(waiting));
         for (obstacle, reason) in [
-            (Obstacle::NoVolume, "node(s) didn't find available persistent volumes to bind"),
-            (Obstacle::NoCapacity, "node(s) did not have enough free storage"),
+            (
+                Obstacle::NoVolume,
+                "node(s) didn't find available persistent volumes to bind",
+            ),
+            (
+                Obstacle::NoCapacity,
+                "node(s) did not have enough free storage",
+            ),
         ] {
-            planner.check(Test::PerNode(Box::new(Avoids(Arc::clone(&claims), obstacle))), reason, Severity::Unresolvable);
+            planner.check(
+                Test::PerNode(Box::new(Avoids(Arc::clone(&claims), obstacle))),
+                reason,
+                Severity::Unresolvable,
+            );
         }
         planner.plan.delayed_claims = Some(claims);
     }
@@ -145,22 +199,43 @@ pub fn filter(planner: &mut Planner) -> Result<(), String> {
 fn check_bound(planner: &mut Planner, claims: &[Arc<Claim>]) {
     let (mut reachable, mut is_missing) = (Vec::new(), false);
     for name in claims.iter().filter_map(|claim| claim.bound_volume()) {
-        match planner.cluster.store().get::<PersistentVolume>(Kind::PersistentVolume, "", name) {
-            Some(volume) => reachable.extend(volume.required_nodes().cloned().map(NodeRule::LabelsSelected)),
+        match planner
+            .cluster
+            .store()
+            .get::<PersistentVolume>(Kind::PersistentVolume, "", name)
+        {
+            Some(volume) => reachable.extend(
+                volume
+                    .required_nodes()
+                    .cloned()
+                    .map(NodeRule::LabelsSelected),
+            ),
             None => is_missing = true,
         }
     }
     if !reachable.is_empty() {
-        planner.require(NodeRule::All(reachable), "node(s) didn't match PersistentVolume's node affinity");
+        planner.require(
+            NodeRule::All(reachable),
+            "node(s) didn't match PersistentVolume's node affinity",
+        );
     }
     if is_missing {
         let no_node = NodeRule::Selected(NodeSelector::default());
-        planner.require(no_node, "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)");
+        planner.require(
+            no_node,
+            "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
+        );
     }
 }
 
 pub fn wakes(happening: &Happening) -> bool {
     use Kind::{Claim, CsiDriver, CsiNode, CsiStorageCapacity, PersistentVolume, StorageClass};
-    matches!(happening, Happening::Object(Claim | PersistentVolume | StorageClass | CsiNode | CsiDriver | CsiStorageCapacity))
-        || happening.node_update().is_some_and(|(before, after)| before.metadata.labels != after.metadata.labels)
+    matches!(
+        happening,
+        Happening::Object(
+            Claim | PersistentVolume | StorageClass | CsiNode | CsiDriver | CsiStorageCapacity
+        )
+    ) || happening
+        .node_update()
+        .is_some_and(|(before, after)| before.metadata.labels != after.metadata.labels)
 }

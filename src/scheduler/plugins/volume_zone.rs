@@ -16,7 +16,9 @@ const LABELS: [(&str, &str); 4] = [
 pub fn allows(volume: &Labels, node: &Labels) -> bool {
     let is_within = |&(key, twin): &(&str, &str)| {
         let own = node.value(key).or_else(|| node.value(twin));
-        volume.value(key).is_none_or(|allowed| allowed.split("__").any(|one| Some(one.trim()) == own))
+        volume
+            .value(key)
+            .is_none_or(|allowed| allowed.split("__").any(|one| Some(one.trim()) == own))
     };
     LABELS.iter().all(|(key, _)| !node.contains(key)) || LABELS.iter().all(is_within)
 }
@@ -31,10 +33,19 @@ pub fn filter(planner: &mut Planner) -> Result<(), String> {
             continue;
         };
         let volume = store.get::<PersistentVolume>(Kind::PersistentVolume, "", name);
-        let labels = &volume.ok_or_else(|| format!("persistentvolume \"{name}\" not found"))?.metadata.labels;
-        let zonal: Labels = LABELS.iter().filter_map(|&(key, _)| Some((key, labels.get(key)?.clone()))).collect();
+        let labels = &volume
+            .ok_or_else(|| format!("persistentvolume \"{name}\" not found"))?
+            .metadata
+            .labels;
+        let zonal: Labels = LABELS
+            .iter()
+            .filter_map(|&(key, _)| Some((key, labels.get(key)?.clone())))
+            .collect();
         if !zonal.is_empty() {
-            planner.require(NodeRule::InVolumeZone(zonal), "node(s) had no available volume zone");
+            planner.require(
+                NodeRule::InVolumeZone(zonal),
+                "node(s) had no available volume zone",
+            );
         }
     }
     Ok(())

@@ -8,6 +8,7 @@
 use super::size_index::{Size, SizeIndex};
 use super::turns::{Standing, Ticket};
 use crate::cluster::{ClassId, Cluster, NodeId, OtherRequests, PodId, Requests, ResourceId};
+use crate::scheduler::cycle::Placer;
 use crate::scheduler::plan::{Check, Plan, Test};
 use crate::scheduler::plugins::{Plugin, PluginSet};
 use crate::scheduler::snapshot::{Freed, Snapshot};
@@ -29,10 +30,13 @@ pub struct Line {
     pub node_version: u64,
     /// Where its pods may fit by now. No other node takes any.
     pub freed: Vec<Freed>,
+    freed_distinct: usize,
     /// Whether it has a turn in the queue.
     pub is_awake: bool,
     /// Only the turn that carries this number counts.
     pub version: u32,
+    /// While it is awake, the first slot whose turn is still to come.
+    pub resume: usize,
     /// By sequence number. A slot stays when its pod leaves.
     tickets: Vec<Ticket>,
     index: SizeIndex,
@@ -41,7 +45,19 @@ pub struct Line {
 
 impl Line {
     pub fn new(standing: Standing, rejecting: PluginSet, node_version: u64) -> Line {
-        Line { standing, rejecting, node_version, freed: Vec::new(), is_awake: false, version: 0, tickets: Vec::new(), index: SizeIndex::default(), len: 0 }
+        Line {
+            standing,
+            rejecting,
+            node_version,
+            freed: Vec::new(),
+            freed_distinct: 0,
+            is_awake: false,
+            version: 0,
+            resume: 0,
+            tickets: Vec::new(),
+            index: SizeIndex::default(),
+            len: 0,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -56,7 +72,13 @@ impl Line {
             Some(own) if *own == ticket => {}
             Some(_) => return false,
         }
-        self.index.insert(slot, Size { cpu_millis: requests.cpu_millis, memory_bytes: requests.memory_bytes });
+        self.index.insert(
+            slot,
+            Size {
+                cpu_millis: requests.cpu_millis,
+                memory_bytes: requests.memory_bytes,
+            },
+        );
         self.len += 1;
         true
     }
@@ -66,13 +88,16 @@ impl Line {
         match (self.tickets.first(), self.tickets.last()) {
             (Some(first), _) if sequence <= first.sequence => 0,
             (_, Some(last)) if sequence > last.sequence => self.tickets.len(),
-            _ => self.tickets.partition_point(|ticket| ticket.sequence < sequence),
+            _ => self
+                .tickets
+                .partition_point(|ticket| ticket.sequence < sequence),
         }
     }
 
     pub fn slot_of(&self, sequence: u64) -> Option<usize> {
         let slot = self.slot_from(sequence);
-        (self.tickets.get(slot)?.sequence == sequence && self.index.get(slot).is_some()).then_some(slot)
+        (self.tickets.get(slot)?.sequence == sequence && self.index.get(slot).is_some())
+            .then_some(slot)
     }
 
     pub fn ticket(&self, slot: usize) -> Ticket {
@@ -86,13 +111,30 @@ impl Line {
     }
 
     pub fn take_all(&mut self) -> Vec<Ticket> {
-        let tickets = self.present().map(|(ticket, _)| ticket).collect();
+        let tickets = self.tickets().collect();
         *self = Line::new(self.standing, self.rejecting, self.node_version);
         tickets
     }
 
+    pub fn tickets(&self) -> impl Iterator<Item = Ticket> {
+        self.present().map(|(ticket, _)| ticket)
+    }
+
+    /// Repeats are dropped now and then, or a line that sleeps long would gather them without end.
+    pub fn note_freed(&mut self, freed: &[Freed], nodes: usize) {
+        self.freed.extend(freed);
+        if self.freed.len() > 2 * nodes.max(self.freed_distinct) {
+            self.freed.sort_unstable();
+            self.freed.dedup();
+            self.freed_distinct = self.freed.len();
+        }
+    }
+
     fn present(&self) -> impl Iterator<Item = (Ticket, Size)> {
-        self.tickets.iter().enumerate().filter_map(|(slot, ticket)| Some((*ticket, self.index.get(slot)?)))
+        self.tickets
+            .iter()
+            .enumerate()
+            .filter_map(|(slot, ticket)| Some((*ticket, self.index.get(slot)?)))
     }
 
     /// Gives up empty slots once they are most of the line.
@@ -105,7 +147,12 @@ impl Line {
 
     /// The first slot from `from` on whose pod's attempt might do anything. Nodes that offer none
     /// are dropped from `freed`: within one pass, room only shrinks.
-    pub fn next_hopeful(&mut self, from: usize, room: &Room, sequence_of: impl Fn(PodId) -> Option<u64>) -> Option<usize> {
+    pub fn next_hopeful(
+        &mut self,
+        from: usize,
+        room: &Room,
+        sequence_of: impl Fn(PodId) -> Option<u64>,
+    ) -> Option<usize> {
         let mut first = usize::MAX;
         let mut freed = std::mem::take(&mut self.freed);
         freed.retain(|&Freed { node, nominee }| {
@@ -113,8 +160,17 @@ impl Line {
                 return true;
             }
             // For its own nominees a node has other room than for the rest, and other victims.
-            let nominees = room.snapshot.nominations.on(node).iter().copied().chain(nominee);
-            let own = nominees.filter_map(|pod| self.slot_of(sequence_of(pod)?)).filter(|&slot| slot >= from).min();
+            let nominees = room
+                .snapshot
+                .nominations
+                .on(node)
+                .iter()
+                .copied()
+                .chain(nominee);
+            let own = nominees
+                .filter_map(|pod| self.slot_of(sequence_of(pod)?))
+                .filter(|&slot| slot >= from)
+                .min();
             let size = room.on(node);
             let fitting = size.and_then(|size| self.index.first_fitting(size, from, first));
             let was_cut_short = size.is_some() && first != usize::MAX;
@@ -134,7 +190,17 @@ pub struct Room<'a> {
     pub key: LineKey,
 }
 
-impl Room<'_> {
+impl<'a> Room<'a> {
+    pub fn prepare(key: LineKey, cluster: &'a mut Cluster, placer: &'a mut Placer) -> Room<'a> {
+        placer.load_plan(key.class, None, cluster);
+        Room {
+            cluster,
+            snapshot: &placer.snapshot,
+            plan: placer.plans.current(),
+            key,
+        }
+    }
+
     fn rules(&self) -> impl Iterator<Item = (&Check, &crate::scheduler::lanes::Bits)> {
         self.plan.checks.iter().map_while(|check| match check.test {
             Test::Rule(rule) => Some((check, self.snapshot.shape.masks.bits(rule))),
@@ -150,19 +216,41 @@ impl Room<'_> {
         let (node, priority) = (cluster.node(id), cluster.class(self.key.class).priority);
         let is_lower = |pod: &&PodId| cluster.class(cluster.pod(**pod).class).priority < priority;
         let mut shift = crate::cluster::Amounts::default();
-        for &pod in self.snapshot.nominations.on(id).iter().filter(|pod| !is_lower(pod)) {
+        for &pod in self
+            .snapshot
+            .nominations
+            .on(id)
+            .iter()
+            .filter(|pod| !is_lower(pod))
+        {
             shift.add_pod(&cluster.pod(pod).requests, &cluster.resources, 1);
         }
-        if self.plan.may_preempt && !self.key.awaits_victims && self.snapshot.has_pods_below(priority) {
+        if self.plan.may_preempt
+            && !self.key.awaits_victims
+            && self.snapshot.has_pods_below(priority)
+        {
             for &pod in node.pods.iter().filter(is_lower) {
                 shift.add_pod(&cluster.pod(pod).requests, &cluster.resources, -1);
             }
         }
         // A pod that asks for none of a resource fits even where that is overcommitted.
-        let free = |resource| (node.allocatable.get(resource) - node.requested.get(resource) - shift.get(resource)).max(0);
-        let is_short = |&(resource, amount): &(ResourceId, i64)| amount > free(resource) && !self.plan.resources.ignores(&cluster.resources, resource);
-        let has_the_rest = free(ResourceId::PODS) > 0 && !cluster.resources.others(self.key.other).iter().any(is_short);
-        has_the_rest.then(|| Size { cpu_millis: free(ResourceId::CPU), memory_bytes: free(ResourceId::MEMORY) })
+        let free = |resource| {
+            (node.allocatable.get(resource) - node.requested.get(resource) - shift.get(resource))
+                .max(0)
+        };
+        let is_short = |&(resource, amount): &(ResourceId, i64)| {
+            amount > free(resource) && !self.plan.resources.ignores(&cluster.resources, resource)
+        };
+        let has_the_rest = free(ResourceId::PODS) > 0
+            && !cluster
+                .resources
+                .others(self.key.other)
+                .iter()
+                .any(is_short);
+        has_the_rest.then(|| Size {
+            cpu_millis: free(ResourceId::CPU),
+            memory_bytes: free(ResourceId::MEMORY),
+        })
     }
 
     /// The plugins that reject a pod which is too large for every node.

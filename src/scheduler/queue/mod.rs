@@ -79,7 +79,13 @@ impl Queue {
             searching: Vec::new(),
             current: None,
             freed_in_pass: Vec::new(),
-            backoff_initial: Span::seconds(config.pod_initial_backoff_seconds.unwrap_or(1).max(1).into()),
+            backoff_initial: Span::seconds(
+                config
+                    .pod_initial_backoff_seconds
+                    .unwrap_or(1)
+                    .max(1)
+                    .into(),
+            ),
             backoff_max: Span::seconds(config.pod_max_backoff_seconds.unwrap_or(10).max(1).into()),
             next_flush: None,
             doubt_until: Time::EARLIEST,
@@ -98,8 +104,20 @@ impl Queue {
             self.valid.resize((pod.slot() + 1).next_multiple_of(256), 0);
         }
         self.valid[pod.slot()] = self.issued;
-        let standing = Standing { priority: Reverse(priority), since: now, backoff: Span::ZERO };
-        self.turns.push(Turn::of(Ticket { sequence: self.issued, pod, lot }, standing, now));
+        let standing = Standing {
+            priority: Reverse(priority),
+            since: now,
+            backoff: Span::ZERO,
+        };
+        self.turns.push(Turn::of(
+            Ticket {
+                sequence: self.issued,
+                pod,
+                lot,
+            },
+            standing,
+            now,
+        ));
     }
 
     /// For a pod that no longer waits, or no longer as one of `class`.
@@ -110,7 +128,11 @@ impl Queue {
             return;
         }
         for awaits_victims in [false, true] {
-            let key = LineKey { class, other: cluster.pod(pod).requests.other, awaits_victims };
+            let key = LineKey {
+                class,
+                other: cluster.pod(pod).requests.other,
+                awaits_victims,
+            };
             if let Some(line) = self.lines.get_mut(&key)
                 && let Some(slot) = line.slot_of(sequence)
             {
@@ -129,15 +151,28 @@ impl Queue {
         let awaits_victims = failure.preemption == Preemption::Waits;
         let is_inert = failure.is_too_large && (awaits_victims || pod.nominated.is_none());
         self.failed.push(Failed {
-            entry: Entry { standing: self.after_failure(entry.standing, cluster.now()), ..entry },
+            entry: Entry {
+                standing: self.after_failure(entry.standing, cluster.now()),
+                ..entry
+            },
             rejecting: failure.rejecting,
-            line: is_inert.then_some(LineKey { class: pod.class, other: pod.requests.other, awaits_victims }),
+            line: is_inert.then_some(LineKey {
+                class: pod.class,
+                other: pod.requests.other,
+                awaits_victims,
+            }),
         });
     }
 
     fn after_failure(&self, standing: Standing, now: Time) -> Standing {
-        let backoff = (standing.backoff * 2).max(self.backoff_initial).min(self.backoff_max);
-        Standing { since: now, backoff, ..standing }
+        let backoff = (standing.backoff * 2)
+            .max(self.backoff_initial)
+            .min(self.backoff_max);
+        Standing {
+            since: now,
+            backoff,
+            ..standing
+        }
     }
 
     fn is_valid(&self, ticket: &Ticket) -> bool {
@@ -156,10 +191,23 @@ impl Queue {
             self.current = Some(turn);
             let entry = match turn.holder {
                 Holder::Pod { pod, lot, backoff } => {
-                    let standing = Standing { priority: turn.rank.priority, since: turn.rank.since, backoff };
-                    Some(Entry { ticket: Ticket { sequence: turn.sequence, pod, lot }, standing })
+                    let standing = Standing {
+                        priority: turn.rank.priority,
+                        since: turn.rank.since,
+                        backoff,
+                    };
+                    Some(Entry {
+                        ticket: Ticket {
+                            sequence: turn.sequence,
+                            pod,
+                            lot,
+                        },
+                        standing,
+                    })
                 }
-                Holder::Line(line, version) => self.advance_line(line as usize, version, turn, cluster, placer),
+                Holder::Line(line, version) => {
+                    self.advance_line(line as usize, version, turn, cluster, placer)
+                }
             };
             if let Some(entry) = entry.filter(|entry| self.is_valid(&entry.ticket)) {
                 return Some(entry);
@@ -168,17 +216,37 @@ impl Queue {
     }
 
     /// A line's turn either finds its next hopeful pod, or hands over the one that it found.
-    fn advance_line(&mut self, index: usize, version: u32, turn: Turn, cluster: &mut Cluster, placer: &mut Placer) -> Option<Entry> {
-        let (&key, line) = self.lines.get_index_mut(index).filter(|(_, line)| line.version == version)?;
-        let begun = self.searching.iter().position(|(other, _)| *other == index).unwrap_or_else(|| {
-            self.searching.push((index, None));
-            self.searching.len() - 1
-        });
+    fn advance_line(
+        &mut self,
+        index: usize,
+        version: u32,
+        turn: Turn,
+        cluster: &mut Cluster,
+        placer: &mut Placer,
+    ) -> Option<Entry> {
+        let (&key, line) = self
+            .lines
+            .get_index_mut(index)
+            .filter(|(_, line)| line.version == version)?;
+        let begun = self
+            .searching
+            .iter()
+            .position(|(other, _)| *other == index)
+            .unwrap_or_else(|| {
+                self.searching.push((index, None));
+                self.searching.len() - 1
+            });
         let found = self.searching[begun].1.take();
         if let Some(slot) = found.filter(|&slot| line.ticket(slot).sequence == turn.sequence) {
             line.resume = slot + 1;
-            self.turns.push(Turn { sequence: turn.sequence + 1, ..turn });
-            return Some(Entry { ticket: line.take(slot), standing: line.standing });
+            self.turns.push(Turn {
+                sequence: turn.sequence + 1,
+                ..turn
+            });
+            return Some(Entry {
+                ticket: line.take(slot),
+                standing: line.standing,
+            });
         }
         let room = Room::prepare(key, cluster, placer);
         if turn.sequence == u64::MAX {
@@ -189,7 +257,10 @@ impl Queue {
         let valid = &self.valid;
         let slot = line.next_hopeful(line.resume, &room, |pod| valid.get(pod.slot()).copied());
         self.searching[begun].1 = slot;
-        self.turns.push(Turn { sequence: slot.map_or(u64::MAX, |slot| line.ticket(slot).sequence), ..turn });
+        self.turns.push(Turn {
+            sequence: slot.map_or(u64::MAX, |slot| line.ticket(slot).sequence),
+            ..turn
+        });
         None
     }
 
@@ -213,9 +284,14 @@ impl Queue {
         };
         for (index, found) in &mut self.searching {
             let line = &mut self.lines[*index];
-            (*found, line.version, line.resume) = (None, line.version + 1, line.slot_from(current.sequence + 1));
+            (*found, line.version, line.resume) =
+                (None, line.version + 1, line.slot_from(current.sequence + 1));
             let holder = Holder::Line(*index as u32, line.version);
-            self.turns.push(Turn { rank: current.rank, sequence: current.sequence + 1, holder });
+            self.turns.push(Turn {
+                rank: current.rank,
+                sequence: current.sequence + 1,
+                holder,
+            });
         }
     }
 
@@ -223,17 +299,33 @@ impl Queue {
         let line = &mut self.lines[index];
         if one_by_one {
             let standing = line.standing;
-            return line.take_all().into_iter().for_each(|ticket| self.turns.push(Turn::of(ticket, standing, now)));
+            return line
+                .take_all()
+                .into_iter()
+                .for_each(|ticket| self.turns.push(Turn::of(ticket, standing, now)));
         }
         (line.is_awake, line.version, line.resume) = (true, line.version + 1, 0);
         let holder = Holder::Line(index as u32, line.version);
-        self.turns.push(Turn { rank: Rank::of(line.standing, now), sequence: 0, holder });
+        self.turns.push(Turn {
+            rank: Rank::of(line.standing, now),
+            sequence: 0,
+            holder,
+        });
     }
 
     /// When each pod that is parked last failed.
     pub fn last_failures(&self) -> impl Iterator<Item = (PodId, Time)> {
-        let parked = self.parked.values().flatten().filter(|entry| self.is_valid(&entry.ticket));
-        let in_lines = self.lines.values().flat_map(|line| line.tickets().map(|ticket| (ticket.pod, line.standing.since)));
-        parked.map(|entry| (entry.ticket.pod, entry.standing.since)).chain(in_lines)
+        let parked = self
+            .parked
+            .values()
+            .flatten()
+            .filter(|entry| self.is_valid(&entry.ticket));
+        let in_lines = self.lines.values().flat_map(|line| {
+            line.tickets()
+                .map(|ticket| (ticket.pod, line.standing.since))
+        });
+        parked
+            .map(|entry| (entry.ticket.pod, entry.standing.since))
+            .chain(in_lines)
     }
 }

@@ -17,11 +17,22 @@ fn flush_time(since: Time) -> Time {
     (since + PARKED_MAX).next_multiple(FLUSH_PERIOD)
 }
 
-fn is_woken(class: ClassId, rejecting: PluginSet, news: &[Happening], cluster: &mut Cluster, placer: &mut Placer) -> bool {
+fn is_woken(
+    class: ClassId,
+    rejecting: PluginSet,
+    news: &[Happening],
+    cluster: &mut Cluster,
+    placer: &mut Placer,
+) -> bool {
     let needs_plan = rejecting.contains(Plugin::PodTopologySpread) && !news.is_empty();
     let plan = needs_plan.then(|| placer.plans.of(class, cluster, &mut placer.snapshot));
-    let parked = Parked { cluster, class, spread: plan.map_or(&[], |plan| &plan.spread) };
-    news.iter().any(|happening| rejecting.wakes(&parked, happening))
+    let parked = Parked {
+        cluster,
+        class,
+        spread: plan.map_or(&[], |plan| &plan.spread),
+    };
+    news.iter()
+        .any(|happening| rejecting.wakes(&parked, happening))
 }
 
 impl Queue {
@@ -32,7 +43,11 @@ impl Queue {
     /// A periodic retry keeps a run going only if a pod may have slept through its chance.
     #[inline]
     pub fn activity(&self, now: Time) -> Activity {
-        let may_oversleep = || self.parked.keys().any(|(_, rejecting)| rejecting.may_oversleep());
+        let may_oversleep = || {
+            self.parked
+                .keys()
+                .any(|(_, rejecting)| rejecting.may_oversleep())
+        };
         if self.has_turns() {
             Activity::Unsettled
         } else if now < self.doubt_until && may_oversleep() {
@@ -71,13 +86,25 @@ impl Queue {
             self.next_flush = earliest(self.next_flush, Some(flush_time(one.entry.standing.since)));
             if !(uses_lines && self.join_line(&one, cluster, node_version)) {
                 let class = cluster.pod(one.entry.ticket.pod).class;
-                self.parked.entry((class, one.rejecting)).or_default().push(one.entry);
+                self.parked
+                    .entry((class, one.rejecting))
+                    .or_default()
+                    .push(one.entry);
             }
         }
         self.failed = failed;
     }
 
-    fn join_line(&mut self, &Failed { entry, rejecting, line }: &Failed, cluster: &Cluster, node_version: u64) -> bool {
+    fn join_line(
+        &mut self,
+        &Failed {
+            entry,
+            rejecting,
+            line,
+        }: &Failed,
+        cluster: &Cluster,
+        node_version: u64,
+    ) -> bool {
         let Some(key) = line else {
             return false;
         };
@@ -86,7 +113,8 @@ impl Queue {
             line.freed.clone_from(&self.freed_in_pass);
             line
         });
-        (line.standing, line.rejecting) == (entry.standing, rejecting) && line.join(entry.ticket, &cluster.pod(entry.ticket.pod).requests)
+        (line.standing, line.rejecting) == (entry.standing, rejecting)
+            && line.join(entry.ticket, &cluster.pod(entry.ticket.pod).requests)
     }
 
     /// Wakes the pods that the latest changes concern, and those that have been parked too long.
@@ -108,7 +136,10 @@ impl Queue {
     }
 
     fn wake_by_news(&mut self, cluster: &mut Cluster, placer: &mut Placer, one_by_one: bool) {
-        let (now, mut news) = (cluster.now(), std::mem::take(&mut placer.snapshot.happenings));
+        let (now, mut news) = (
+            cluster.now(),
+            std::mem::take(&mut placer.snapshot.happenings),
+        );
         self.take_freed(placer);
         if !news.is_empty() {
             self.doubt_until = flush_time(now);
@@ -117,7 +148,9 @@ impl Queue {
         self.parked.retain(|&(class, rejecting), entries| {
             let wakes = is_woken(class, rejecting, &news, cluster, placer);
             if wakes {
-                entries.iter().for_each(|entry| turns.push(Turn::of(entry.ticket, entry.standing, now)));
+                entries
+                    .iter()
+                    .for_each(|entry| turns.push(Turn::of(entry.ticket, entry.standing, now)));
             }
             !wakes
         });

@@ -16,7 +16,10 @@ pub struct Size {
 
 impl Size {
     /// That of an empty slot: it fits nowhere.
-    const NONE: Size = Size { cpu_millis: i64::MAX, memory_bytes: i64::MAX };
+    const NONE: Size = Size {
+        cpu_millis: i64::MAX,
+        memory_bytes: i64::MAX,
+    };
 
     fn fits(self, room: Size) -> bool {
         self.cpu_millis <= room.cpu_millis && self.memory_bytes <= room.memory_bytes
@@ -35,11 +38,19 @@ struct Least {
 }
 
 impl Least {
-    const NONE: Least = Least { cpu: [f32::MAX; BANDS], memory: [f32::MAX; BANDS] };
+    const NONE: Least = Least {
+        cpu: [f32::MAX; BANDS],
+        memory: [f32::MAX; BANDS],
+    };
 
     #[inline]
     fn may_fit(&self, (cpu, memory): (f32, f32)) -> bool {
-        self.cpu.iter().zip(&self.memory).fold(false, |any, (&own_cpu, &own_memory)| any | ((own_cpu <= cpu) & (own_memory <= memory)))
+        self.cpu
+            .iter()
+            .zip(&self.memory)
+            .fold(false, |any, (&own_cpu, &own_memory)| {
+                any | ((own_cpu <= cpu) & (own_memory <= memory))
+            })
     }
 
     fn band(&self, band: usize) -> (f32, f32) {
@@ -52,7 +63,10 @@ impl Least {
 }
 
 fn lesser(one: (f32, f32), other: (f32, f32)) -> (f32, f32) {
-    (if other.0 < one.0 { other.0 } else { one.0 }, if other.1 < one.1 { other.1 } else { one.1 })
+    (
+        if other.0 < one.0 { other.0 } else { one.0 },
+        if other.1 < one.1 { other.1 } else { one.1 },
+    )
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,7 +81,10 @@ pub struct SizeIndex {
 
 impl SizeIndex {
     pub fn new(sizes: Vec<Size>) -> SizeIndex {
-        let mut index = SizeIndex { sizes, ..SizeIndex::default() };
+        let mut index = SizeIndex {
+            sizes,
+            ..SizeIndex::default()
+        };
         index.rebuild();
         index
     }
@@ -93,16 +110,29 @@ impl SizeIndex {
     pub fn remove(&mut self, slot: usize) {
         self.sizes[slot] = Size::NONE;
         let (band, mut node) = (usize::from(self.bands[slot]), slot / LEAF);
-        let slots = self.sizes.iter().zip(&self.bands).skip(node * LEAF).take(LEAF);
-        let in_band = slots.filter(|(size, own)| usize::from(**own) == band && **size != Size::NONE);
-        let mut least = in_band.map(|(size, _)| size.rounded()).fold(Least::NONE.band(0), lesser);
+        let slots = self
+            .sizes
+            .iter()
+            .zip(&self.bands)
+            .skip(node * LEAF)
+            .take(LEAF);
+        let in_band =
+            slots.filter(|(size, own)| usize::from(**own) == band && **size != Size::NONE);
+        let mut least = in_band
+            .map(|(size, _)| size.rounded())
+            .fold(Least::NONE.band(0), lesser);
         for level in &mut self.levels {
             if level[node].band(band) == least {
                 break;
             }
             level[node].set_band(band, least);
             node /= FAN_OUT;
-            least = level.iter().skip(node * FAN_OUT).take(FAN_OUT).map(|child| child.band(band)).fold(least, lesser);
+            least = level
+                .iter()
+                .skip(node * FAN_OUT)
+                .take(FAN_OUT)
+                .map(|child| child.band(band))
+                .fold(least, lesser);
         }
     }
 
@@ -115,7 +145,13 @@ impl SizeIndex {
         }
     }
 
-    fn search(&self, level: usize, node: usize, room: Size, slots: std::ops::Range<usize>) -> Option<usize> {
+    fn search(
+        &self,
+        level: usize,
+        node: usize,
+        room: Size,
+        slots: std::ops::Range<usize>,
+    ) -> Option<usize> {
         if slots.is_empty() || !self.levels[level][node].may_fit(room.rounded()) {
             return None;
         }
@@ -124,18 +160,32 @@ impl SizeIndex {
         }
         let shift = LEAF.ilog2() + FAN_OUT.ilog2() * (level as u32 - 1);
         let children = slots.start >> shift..=(slots.end - 1) >> shift;
-        children.filter(|&child| self.levels[level - 1][child].may_fit(room.rounded())).find_map(|child| {
-            self.search(level - 1, child, room, slots.start.max(child << shift)..slots.end.min((child + 1) << shift))
-        })
+        children
+            .filter(|&child| self.levels[level - 1][child].may_fit(room.rounded()))
+            .find_map(|child| {
+                self.search(
+                    level - 1,
+                    child,
+                    room,
+                    slots.start.max(child << shift)..slots.end.min((child + 1) << shift),
+                )
+            })
     }
 
     fn include(&mut self, slot: usize) {
         let size = self.sizes[slot];
-        let band = self.edges.iter().filter(|&&edge| edge <= size.cpu_millis).count();
+        let band = self
+            .edges
+            .iter()
+            .filter(|&&edge| edge <= size.cpu_millis)
+            .count();
         self.bands[slot] = band as u8;
         let mut node = slot / LEAF;
         for level in &mut self.levels {
-            let (old, new) = (level[node].band(band), lesser(level[node].band(band), size.rounded()));
+            let (old, new) = (
+                level[node].band(band),
+                lesser(level[node].band(band), size.rounded()),
+            );
             if new == old {
                 break;
             }
@@ -151,10 +201,18 @@ impl SizeIndex {
         if self.sizes.len() <= LEAF {
             return;
         }
-        let sample = self.sizes.iter().step_by(self.sizes.len().div_ceil(256)).filter(|size| **size != Size::NONE);
+        let sample = self
+            .sizes
+            .iter()
+            .step_by(self.sizes.len().div_ceil(256))
+            .filter(|size| **size != Size::NONE);
         let mut cpus: Vec<_> = sample.map(|size| size.cpu_millis).collect();
         cpus.sort_unstable();
-        self.edges = std::array::from_fn(|edge| cpus.get((edge + 1) * cpus.len() / BANDS).copied().unwrap_or(0));
+        self.edges = std::array::from_fn(|edge| {
+            cpus.get((edge + 1) * cpus.len() / BANDS)
+                .copied()
+                .unwrap_or(0)
+        });
         let mut width = (2 * self.sizes.len()).div_ceil(LEAF);
         while self.levels.last().is_none_or(|top| top.len() > 1) {
             self.levels.push(vec![Least::NONE; width]);
@@ -176,13 +234,17 @@ mod tests {
     #[test]
     fn it_finds_what_a_plain_scan_finds() {
         let mut random = RandomStream::new(1, "sizes");
-        let size = |random: &mut RandomStream| Size { cpu_millis: random.below(2000) as i64, memory_bytes: random.below(1 << 33) as i64 };
+        let size = |random: &mut RandomStream| Size {
+            cpu_millis: random.below(2000) as i64,
+            memory_bytes: random.below(1 << 33) as i64,
+        };
         let (mut index, mut plain) = (SizeIndex::default(), Vec::new());
         for _ in 0..3000 {
             plain.push(Some(size(&mut random)));
             index.insert(plain.len() - 1, plain[plain.len() - 1].unwrap());
             let (room, from) = (size(&mut random), random.below(plain.len()));
-            let expected = (from..plain.len()).find(|&slot| plain[slot].is_some_and(|size| size.fits(room)));
+            let expected =
+                (from..plain.len()).find(|&slot| plain[slot].is_some_and(|size| size.fits(room)));
             assert_eq!(index.first_fitting(room, from, usize::MAX), expected);
             if let Some(slot) = expected {
                 index.remove(slot);

@@ -21,7 +21,8 @@ pub struct Standing {
 impl Standing {
     /// When its backoff ends, if that is still to come.
     pub fn backs_off_until(&self, now: Time) -> Option<Time> {
-        let end = (self.backoff > Span::ZERO).then(|| (self.since + self.backoff).floor_to(SECOND))?;
+        let end =
+            (self.backoff > Span::ZERO).then(|| (self.since + self.backoff).floor_to(SECOND))?;
         (end >= now.floor_to(SECOND)).then_some(end)
     }
 }
@@ -39,7 +40,11 @@ pub struct Ticket {
 pub enum Holder {
     /// A line of the backlog, with the `Line::version` for which this turn stands.
     Line(u32, u32),
-    Pod { pod: PodId, lot: u32, backoff: Span },
+    Pod {
+        pod: PodId,
+        lot: u32,
+        backoff: Span,
+    },
 }
 
 /// The least goes first.
@@ -63,13 +68,25 @@ const ACTIVE: Time = Time::EARLIEST;
 impl Rank {
     pub fn of(standing: Standing, now: Time) -> Rank {
         let until = standing.backs_off_until(now).unwrap_or(ACTIVE);
-        Rank { until, priority: standing.priority, since: standing.since }
+        Rank {
+            until,
+            priority: standing.priority,
+            since: standing.since,
+        }
     }
 }
 
 impl Turn {
     pub fn of(Ticket { sequence, pod, lot }: Ticket, standing: Standing, now: Time) -> Turn {
-        Turn { rank: Rank::of(standing, now), sequence, holder: Holder::Pod { pod, lot, backoff: standing.backoff } }
+        Turn {
+            rank: Rank::of(standing, now),
+            sequence,
+            holder: Holder::Pod {
+                pod,
+                lot,
+                backoff: standing.backoff,
+            },
+        }
     }
 }
 
@@ -94,7 +111,9 @@ impl Ordered {
     fn pop_if(&mut self, accept: impl FnOnce(&Turn) -> bool) -> Option<Turn> {
         match self.others.peek() {
             Some(Reverse(other)) if self.in_order.front().is_none_or(|first| other < first) => {
-                accept(other).then(|| self.others.pop())?.map(|Reverse(turn)| turn)
+                accept(other)
+                    .then(|| self.others.pop())?
+                    .map(|Reverse(turn)| turn)
             }
             _ => self.in_order.pop_front_if(|first| accept(first)),
         }
@@ -114,17 +133,26 @@ pub struct Turns {
 impl Turns {
     #[inline]
     pub fn push(&mut self, turn: Turn) {
-        if turn.rank.until == ACTIVE { self.active.push(turn) } else { self.backing_off.push(turn) }
+        if turn.rank.until == ACTIVE {
+            self.active.push(turn)
+        } else {
+            self.backing_off.push(turn)
+        }
     }
 
     /// With no pod active, the scheduler takes one that is backing off without waiting.
     #[inline]
     pub fn pop(&mut self, now: Time) -> Option<Turn> {
-        while let Some(mut turn) = self.backing_off.pop_if(|turn| turn.rank.until < now.floor_to(SECOND)) {
+        while let Some(mut turn) = self
+            .backing_off
+            .pop_if(|turn| turn.rank.until < now.floor_to(SECOND))
+        {
             turn.rank.until = ACTIVE;
             self.active.push(turn);
         }
-        self.active.pop_if(|_| true).or_else(|| self.backing_off.pop_if(|_| true))
+        self.active
+            .pop_if(|_| true)
+            .or_else(|| self.backing_off.pop_if(|_| true))
     }
 
     #[inline]

@@ -7,6 +7,8 @@ use crate::scheduler::lanes::{Column, WIDTH};
 #[derive(Clone, Debug, Default)]
 pub struct ResourceColumns {
     pub allocatable: Column,
+    /// No node has less than this.
+    pub allocatable_min: f64,
     /// Negative on an overcommitted node.
     pub free: Column,
     /// For cpu and memory, what is free once absent requests count as their defaults.
@@ -19,7 +21,11 @@ impl ResourceColumns {
     /// What the Fit score takes to be free.
     #[inline(always)]
     pub fn free_when_scored(&self) -> &Column {
-        if self.free_when_scored.0.is_empty() { &self.free } else { &self.free_when_scored }
+        if self.free_when_scored.0.is_empty() {
+            &self.free
+        } else {
+            &self.free_when_scored
+        }
     }
 }
 
@@ -42,11 +48,19 @@ impl Columns {
 
     pub fn rebuild(&mut self, cluster: &Cluster, order: &NodeOrder, clock: u64) {
         let count = order.nodes().len();
-        self.by_resource.resize_with(cluster.resources.ids().len(), ResourceColumns::default);
+        self.by_resource
+            .resize_with(cluster.resources.ids().len(), ResourceColumns::default);
         for (columns, resource) in self.by_resource.iter_mut().zip(cluster.resources.ids()) {
             columns.allocatable.reset(count);
+            columns.allocatable_min = f64::MAX;
             columns.free.reset(count);
-            columns.free_when_scored.reset(if resource <= ResourceId::MEMORY { count } else { 0 });
+            columns
+                .free_when_scored
+                .reset(if resource <= ResourceId::MEMORY {
+                    count
+                } else {
+                    0
+                });
             columns.lacking.clear();
             columns.lacking.resize(count.div_ceil(WIDTH), 0);
         }
@@ -61,8 +75,10 @@ impl Columns {
         for (index, columns) in self.by_resource.iter_mut().enumerate() {
             let allocatable = node.allocatable.get(ResourceId::from_index(index));
             columns.allocatable[position] = allocatable as f64;
+            columns.allocatable_min = columns.allocatable_min.min(allocatable as f64);
             let lacking = &mut columns.lacking[position / WIDTH];
-            *lacking = *lacking & !(1 << (position % WIDTH)) | u64::from(allocatable == 0) << (position % WIDTH);
+            *lacking = *lacking & !(1 << (position % WIDTH))
+                | u64::from(allocatable == 0) << (position % WIDTH);
         }
         self.read_requests(position, node, clock);
     }
@@ -71,9 +87,13 @@ impl Columns {
     pub fn read_requests(&mut self, position: usize, node: &Node, clock: u64) {
         for (index, columns) in self.by_resource.iter_mut().enumerate() {
             let resource = ResourceId::from_index(index);
-            columns.free[position] = (node.allocatable.get(resource) - node.requested.get(resource)) as f64;
+            columns.free[position] =
+                (node.allocatable.get(resource) - node.requested.get(resource)) as f64;
         }
-        let scored = [(ResourceId::CPU, node.scored_cpu_millis), (ResourceId::MEMORY, node.scored_memory_bytes)];
+        let scored = [
+            (ResourceId::CPU, node.scored_cpu_millis),
+            (ResourceId::MEMORY, node.scored_memory_bytes),
+        ];
         for (resource, requested) in scored {
             let free = node.allocatable.get(resource) - requested;
             self.by_resource[resource.index()].free_when_scored[position] = free as f64;

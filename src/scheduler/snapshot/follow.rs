@@ -13,15 +13,21 @@ use crate::scheduler::plugins::inter_pod_affinity;
 pub enum Happening {
     PodPlaced(ClassId),
     PodLeft(ClassId),
-    PodRelabelled { was: ClassId, is: ClassId },
+    PodRelabelled {
+        was: ClassId,
+        is: ClassId,
+    },
     /// A pod of this priority no longer has a node kept for it.
     NominationEnded(i32),
-    Node { before: Option<Arc<Node>>, after: Option<Arc<Node>> },
+    Node {
+        before: Option<Arc<Node>>,
+        after: Option<Arc<Node>>,
+    },
     Object(Kind),
 }
 
 /// A node that changed, or lost a pod or a nomination.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Freed {
     pub node: NodeId,
     /// The pod whose nomination it lost.
@@ -36,9 +42,14 @@ impl Snapshot {
             self.clock += 1;
             match change {
                 Change::Pod(change) => self.follow_pod(&change, cluster),
-                Change::PodReclassified { change, was } => self.follow_relabel(change, was, cluster),
-                Change::NodeChanged(_, what) if what.silent => {}
-                Change::NodeAdded(node) | Change::NodeChanged(node, _) => self.follow_node(node, true, cluster),
+                Change::PodReclassified { change, was } => {
+                    self.follow_relabel(change, was, cluster)
+                }
+                Change::NodeChanged(node, what)
+                    if what.silent || self.nodes.entry(node).object.is_none() => {}
+                Change::NodeAdded(node) | Change::NodeChanged(node, _) => {
+                    self.follow_node(node, true, cluster)
+                }
                 Change::NodeRemoved(node) => self.follow_node(node, false, cluster),
                 Change::Object(kind) => self.follow_object(kind),
                 Change::Owner(_) | Change::PodDeadline(_) => {}
@@ -71,7 +82,10 @@ impl Snapshot {
             1 => self.note(Happening::PodPlaced(change.class)),
             -1 => {
                 self.note(Happening::PodLeft(change.class));
-                self.freed.push(Freed { node, nominee: None });
+                self.freed.push(Freed {
+                    node,
+                    nominee: None,
+                });
             }
             _ => {}
         }
@@ -79,9 +93,27 @@ impl Snapshot {
 
     fn follow_relabel(&mut self, change: PodChange, was: ClassId, cluster: &mut Cluster) {
         if let Some(node) = change.node.filter(|_| change.after.is_placed()) {
-            self.follow_placement(&PodChange { class: was, after: PodState::ABSENT, ..change }, node, cluster);
-            self.follow_placement(&PodChange { before: PodState::ABSENT, ..change }, node, cluster);
-            self.note(Happening::PodRelabelled { was, is: change.class });
+            self.follow_placement(
+                &PodChange {
+                    class: was,
+                    after: PodState::ABSENT,
+                    ..change
+                },
+                node,
+                cluster,
+            );
+            self.follow_placement(
+                &PodChange {
+                    before: PodState::ABSENT,
+                    ..change
+                },
+                node,
+                cluster,
+            );
+            self.note(Happening::PodRelabelled {
+                was,
+                is: change.class,
+            });
         }
     }
 
@@ -92,13 +124,15 @@ impl Snapshot {
             return;
         }
         self.learn_terms(change.class, cluster);
-        self.tallies.count(change, node, cluster, &self.shape, &self.terms);
+        self.tallies
+            .count(change, node, cluster, &self.shape, &self.terms);
         if step == 0 {
             return;
         }
         *self.node_changed_at.entry(node) = self.clock;
         if let Some(position) = self.shape.order.position(node) {
-            self.columns.read_requests(position, cluster.node(node), self.clock);
+            self.columns
+                .read_requests(position, cluster.node(node), self.clock);
         }
         let class = cluster.class(change.class);
         *self.priorities.entry(class.priority).or_default() += step;
@@ -108,7 +142,10 @@ impl Snapshot {
             ports.extend((step > 0).then(|| port.clone()));
         }
         for claim in &class.claims {
-            *self.claim_users.entry((class.key.namespace.clone(), claim.clone())).or_default() += step;
+            *self
+                .claim_users
+                .entry((class.key.namespace.clone(), claim.clone()))
+                .or_default() += step;
         }
     }
 
@@ -118,7 +155,9 @@ impl Snapshot {
         if !self.terms.knows(class) {
             let terms = inter_pod_affinity::held_terms(class, cluster, &mut self.shape.topologies);
             let outdated = &mut self.outdated.classes;
-            self.terms.register(class, terms, |term| outdated.extend(cluster.group_classes(term.selected)));
+            self.terms.register(class, terms, |term| {
+                outdated.extend(cluster.group_classes(term.selected))
+            });
         }
     }
 
@@ -126,18 +165,27 @@ impl Snapshot {
         let node = cluster.node(id);
         let after = is_present.then(|| Arc::clone(&node.object));
         let before = std::mem::replace(&mut self.nodes.entry(id).object, after.clone());
-        self.shape.order.update(id, before.as_deref(), after.as_deref());
+        self.shape
+            .order
+            .update(id, before.as_deref(), after.as_deref());
         if let Some(after) = &after {
             self.outdated.all |= self.shape.masks.note_node(id, before.as_deref(), after);
-            let is_same = |key: &str, before: &Node| before.metadata.labels.get(key) == node.labels().get(key);
-            self.shape.topologies.note_node(id, |key| !before.as_deref().is_some_and(|before| is_same(key, before)));
+            let is_same = |key: &str, before: &Node| {
+                before.metadata.labels.get(key) == node.labels().get(key)
+            };
+            self.shape.topologies.note_node(id, |key| {
+                !before.as_deref().is_some_and(|before| is_same(key, before))
+            });
         }
         if let Some(position) = self.shape.order.position(id) {
             self.columns.read_node(position, node, self.clock);
         }
         self.node_version += 1;
         *self.node_changed_at.entry(id) = self.clock;
-        self.freed.push(Freed { node: id, nominee: None });
+        self.freed.push(Freed {
+            node: id,
+            nominee: None,
+        });
         self.happenings.push(Happening::Node { before, after });
     }
 
@@ -145,7 +193,8 @@ impl Snapshot {
         if kind == Kind::Namespace {
             self.tallies.forget_counts();
         }
-        self.outdated.all |= matches!(kind, Kind::Namespace | Kind::Service);
+        // Budgets are in no plan, but preemption keeps its dry runs for as long as plans hold.
+        self.outdated.all |= matches!(kind, Kind::Namespace | Kind::Service | Kind::Budget);
         self.note(Happening::Object(kind));
     }
 
@@ -166,8 +215,13 @@ impl Snapshot {
     fn end_nomination(&mut self, pod: PodId, cluster: &Cluster) {
         if let Some(node) = self.nominations.remove(pod, &self.shape.order) {
             self.touch(node);
-            self.freed.push(Freed { node, nominee: Some(pod) });
-            self.note(Happening::NominationEnded(cluster.class(cluster.pod(pod).class).priority));
+            self.freed.push(Freed {
+                node,
+                nominee: Some(pod),
+            });
+            self.note(Happening::NominationEnded(
+                cluster.class(cluster.pod(pod).class).priority,
+            ));
         }
     }
 
@@ -196,7 +250,10 @@ impl Happening {
     /// A node that stays, as it was and as it is.
     pub fn node_update(&self) -> Option<(&Node, &Node)> {
         match self {
-            Happening::Node { before: Some(before), after: Some(after) } => Some((before, after)),
+            Happening::Node {
+                before: Some(before),
+                after: Some(after),
+            } => Some((before, after)),
             _ => None,
         }
     }

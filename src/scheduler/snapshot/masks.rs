@@ -41,14 +41,19 @@ impl NodeRule {
         let labels = &node.metadata.labels;
         match self {
             NodeRule::Uncordoned => !node.spec.unschedulable,
-            NodeRule::Tolerated(tolerations) => !node.untolerated_taints(tolerations).any(|taint| taint.is_hard()),
+            NodeRule::Tolerated(tolerations) => !node
+                .untolerated_taints(tolerations)
+                .any(|taint| taint.is_hard()),
             NodeRule::SoftTaintsOver(tolerations, count) => {
-                node.untolerated_taints(tolerations).filter(|taint| !taint.is_hard()).count() > *count
+                node.untolerated_taints(tolerations)
+                    .filter(|taint| !taint.is_hard())
+                    .count()
+                    > *count
             }
             NodeRule::HasLabels(wanted) => labels.includes(wanted),
             NodeRule::HasKey(key) => labels.contains(key),
             NodeRule::Selected(selector) => selector.matches(&node.metadata.name, labels),
-            NodeRule::LabelsSelected(selector) => selector.node_selector_terms.iter().any(|term| term.matches_labels(labels)),
+            NodeRule::LabelsSelected(selector) => selector.matches_labels(labels),
             NodeRule::InVolumeZone(volume_labels) => volume_zone::allows(volume_labels, labels),
             NodeRule::HasImage(name) => image_names(node).any(|(other, _)| other == name),
             NodeRule::All(rules) => rules.iter().all(|rule| rule.holds(node)),
@@ -58,7 +63,13 @@ impl NodeRule {
 
 fn image_names(node: &Node) -> impl Iterator<Item = (&Text, i64)> {
     let images = node.status.images.iter();
-    images.flat_map(|image| image.names.iter().flatten().map(|name| (name, image.size_bytes)))
+    images.flat_map(|image| {
+        image
+            .names
+            .iter()
+            .flatten()
+            .map(|name| (name, image.size_bytes))
+    })
 }
 
 #[derive(Clone, Debug, Default)]
@@ -130,12 +141,23 @@ impl Masks {
     pub fn note_node(&mut self, id: NodeId, before: Option<&Node>, node: &Node) -> bool {
         self.changed.push(id);
         let known = (self.images.len(), self.soft_taints_max);
-        let soft_taints = node.spec.taints.iter().filter(|taint| !taint.is_hard()).count();
+        let soft_taints = node
+            .spec
+            .taints
+            .iter()
+            .filter(|taint| !taint.is_hard())
+            .count();
         self.soft_taints_max = self.soft_taints_max.max(soft_taints);
         if before.is_none_or(|before| before.status.images != node.status.images) {
             for (name, size_bytes) in image_names(node) {
                 let image = Arc::make_mut(&mut self.images).entry(name.clone());
-                image.or_insert(Image { size_bytes, nodes: Vec::new() }).nodes.push(id);
+                image
+                    .or_insert(Image {
+                        size_bytes,
+                        nodes: Vec::new(),
+                    })
+                    .nodes
+                    .push(id);
             }
         }
         known != (self.images.len(), self.soft_taints_max)
@@ -143,9 +165,13 @@ impl Masks {
 
     /// Keeps memory bounded. Call it before refreshing the masks of a plan, never between them.
     pub fn trim(&mut self, nodes: usize) {
-        if self.made * (nodes / 4 + WIDTH) > MASK_BYTES_MAX || self.changed.len() > 8 * nodes + 1024 {
+        if self.made * (nodes / 4 + WIDTH) > MASK_BYTES_MAX || self.changed.len() > 8 * nodes + 1024
+        {
             for mask in self.masks.values_mut() {
-                *mask = Mask { version: mask.version + 1, ..Mask::default() };
+                *mask = Mask {
+                    version: mask.version + 1,
+                    ..Mask::default()
+                };
             }
             self.changed.clear();
             self.made = 0;
@@ -165,7 +191,9 @@ impl Masks {
         let is_in_order = mask.patched.is_some() && mask.order_version == order.version;
         let nodes = match (mask.patched, rule) {
             (Some(patched), _) => &self.changed[patched..],
-            (None, NodeRule::HasImage(name)) => self.images.get(name).map_or(&[][..], |image| &image.nodes),
+            (None, NodeRule::HasImage(name)) => {
+                self.images.get(name).map_or(&[][..], |image| &image.nodes)
+            }
             (None, _) => cluster.node_ids(),
         };
         for &node in nodes {
@@ -179,9 +207,15 @@ impl Masks {
             }
         }
         if !is_in_order {
-            let word = |block: &[NodeId]| block.iter().rfold(0, |word, node| word << 1 | u64::from(mask.by_id.get(node.index())));
+            let word = |block: &[NodeId]| {
+                block.iter().rfold(0, |word, node| {
+                    word << 1 | u64::from(mask.by_id.get(node.index()))
+                })
+            };
             mask.by_position.0.clear();
-            mask.by_position.0.extend(order.nodes().chunks(WIDTH).map(word));
+            mask.by_position
+                .0
+                .extend(order.nodes().chunks(WIDTH).map(word));
         }
         self.made += usize::from(mask.patched.is_none());
         mask.count = mask.by_position.count();

@@ -39,6 +39,18 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// The domain in which a tally counts the pods of the node at `position`, if it does.
+    #[inline]
+    pub fn counted_domain(&self, key: &TallyKey, position: usize) -> Option<usize> {
+        let is_eligible = key
+            .eligible
+            .is_none_or(|rule| self.masks.bits(rule).get(position));
+        self.topologies
+            .get(key.topology)
+            .domain(position)
+            .filter(|_| is_eligible)
+    }
+
     /// Changes whenever counts by domain over the `eligible` nodes would have to be made again.
     #[inline]
     fn stamp(&self, eligible: Option<RuleId>) -> (u64, u64) {
@@ -60,6 +72,13 @@ pub struct NodeState {
 pub struct Outdated {
     pub all: bool,
     pub classes: Vec<ClassId>,
+}
+
+impl Outdated {
+    #[inline]
+    pub fn any(&self) -> bool {
+        self.all || !self.classes.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -108,7 +127,9 @@ impl Snapshot {
 
     /// Whether any placed pod has a priority below this.
     pub fn has_pods_below(&self, priority: i32) -> bool {
-        self.priorities.range(..priority).any(|(_, &count)| count > 0)
+        self.priorities
+            .range(..priority)
+            .any(|(_, &count)| count > 0)
     }
 
     /// Brings the search order and the columns up to date.
@@ -123,7 +144,11 @@ impl Snapshot {
 
     /// Brings up to date the masks and tallies that one plan reads.
     pub fn refresh(&mut self, cluster: &Cluster, rules: &[RuleId], tallies: &[TallyId]) {
-        let Shape { order, masks, topologies } = &mut self.shape;
+        let Shape {
+            order,
+            masks,
+            topologies,
+        } = &mut self.shape;
         masks.trim(order.nodes().len());
         for &rule in rules {
             masks.refresh(rule, cluster, order);
@@ -136,7 +161,8 @@ impl Snapshot {
             self.tallies.keep(tally);
         }
         for &tally in tallies {
-            self.tallies.refresh(tally, cluster, &self.shape, &self.terms);
+            self.tallies
+                .refresh(tally, cluster, &self.shape, &self.terms);
         }
     }
 }

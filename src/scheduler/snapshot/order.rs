@@ -33,7 +33,10 @@ impl NodeOrder {
 
     /// Follows a node that is added, changed or removed. A new zone shows only at the next rebuild.
     pub fn update(&mut self, id: NodeId, before: Option<&Node>, after: Option<&Node>) {
-        let (was, is) = (before.map(Node::failure_domain), after.map(Node::failure_domain));
+        let (was, is) = (
+            before.map(Node::failure_domain),
+            after.map(Node::failure_domain),
+        );
         if was == is {
             return;
         }
@@ -44,7 +47,10 @@ impl NodeOrder {
         if let Some(name) = is {
             match self.find_zone(name) {
                 Some(index) => self.zones[index].nodes.push(id),
-                None => self.zones.push(Zone { name: (name.0.into(), name.1.into()), nodes: vec![id] }),
+                None => self.zones.push(Zone {
+                    name: (name.0.into(), name.1.into()),
+                    nodes: vec![id],
+                }),
             }
         }
         if was.is_none() || is.is_none() {
@@ -55,7 +61,9 @@ impl NodeOrder {
     }
 
     fn find_zone(&self, name: (&str, &str)) -> Option<usize> {
-        self.zones.iter().position(|zone| (&*zone.name.0, &*zone.name.1) == name)
+        self.zones
+            .iter()
+            .position(|zone| (&*zone.name.0, &*zone.name.1) == name)
     }
 
     /// Whether it had to be rebuilt.

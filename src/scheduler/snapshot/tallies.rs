@@ -9,9 +9,11 @@ use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 use smallvec::SmallVec;
 
-use super::topology::{Layout, Topology};
+use super::topology::{FEW_DOMAINS, Layout, Topology};
 use super::{RuleId, Shape, TermId, Terms, TopologyId};
-use crate::cluster::{ClassId, Cluster, GroupId, Id, IdVec, NodeId, OrderedMap, PodChange, PodState, id_type};
+use crate::cluster::{
+    ClassId, Cluster, GroupId, Id, IdVec, NodeId, OrderedMap, PodChange, PodState, id_type,
+};
 use crate::scheduler::lanes::{Bits, Column, Lanes, Range, WIDTH, choose, positions, vectors};
 
 /// A tally of up to this many blocks is always kept.
@@ -51,7 +53,8 @@ pub struct Tally {
     /// The domains whose count is above 0.
     pub occupied: Bits,
     /// The domains that have an eligible node. Empty without an `eligible` rule.
-    pub eligible_domains: Bits,
+    eligible_domains: Bits,
+    pub eligible_count: usize,
     pub total: i64,
     /// What the nodes were like when it was made; `None` while it has no buffer.
     made_for: Option<(u64, u64)>,
@@ -62,14 +65,18 @@ pub struct Tally {
 impl Tally {
     /// The count of the domain of the node at `position`.
     pub fn count_at(&self, topology: &Topology, position: usize) -> f64 {
-        topology.domain(position).map_or(0.0, |domain| self.counts[domain])
+        topology
+            .domain(position)
+            .map_or(0.0, |domain| self.counts[domain])
     }
 
     /// The nodes of a block whose domain counts more than `limit`, which is not negative.
     #[inline(always)]
     pub fn over<S: Simd>(&self, simd: S, topology: &Topology, block: usize, limit: f64) -> u64 {
         match &topology.layout {
-            Layout::PerNode if limit == 0.0 || self.occupied.0[block] == 0 => self.occupied.0[block],
+            Layout::PerNode if limit == 0.0 || self.occupied.0[block] == 0 => {
+                self.occupied.0[block]
+            }
             Layout::PerNode => self.counts.0[block].at_least(simd, limit + 1.0),
             Layout::Few(masks) => {
                 let mut nodes = 0;
@@ -84,7 +91,14 @@ impl Tally {
 
     /// Adds `count * scale + offset` to the lanes of the nodes in `nodes` that have the key.
     #[inline(always)]
-    pub fn add_to<S: Simd>(&self, simd: S, topology: &Topology, (block, nodes): (usize, u64), (scale, offset): (f64, f64), sums: &mut Lanes) {
+    pub fn add_to<S: Simd>(
+        &self,
+        simd: S,
+        topology: &Topology,
+        (block, nodes): (usize, u64),
+        (scale, offset): (f64, f64),
+        sums: &mut Lanes,
+    ) {
         let gathered;
         let counts = match &topology.layout {
             Layout::Few(masks) => {
@@ -121,6 +135,14 @@ impl Tally {
     /// The smallest count of an eligible domain, leaving out `except`.
     #[inline(always)]
     pub fn least<S: Simd>(&self, simd: S, except: Option<usize>) -> f64 {
+        if self.eligible_count <= FEW_DOMAINS
+            && let [domains] = self.eligible_domains.0[..]
+        {
+            let others = positions(0, domains).filter(|&domain| Some(domain) != except);
+            return others
+                .map(|domain| self.counts[domain])
+                .fold(f64::MAX, f64::min);
+        }
         let mut range = Range::new(simd);
         for (block, mut domains) in self.eligible_domains.0.iter().copied().enumerate() {
             if let Some(domain) = except.filter(|domain| domain / WIDTH == block) {
@@ -136,11 +158,11 @@ impl Tally {
 
     #[inline]
     fn add(&mut self, key: &TallyKey, shape: &Shape, node: NodeId, step: i32) {
-        let Some(position) = shape.order.position(node) else {
-            return;
-        };
-        let is_eligible = key.eligible.is_none_or(|rule| shape.masks.bits(rule).get(position));
-        if is_eligible && let Some(domain) = shape.topologies.get(key.topology).domain(position) {
+        if let Some(domain) = shape
+            .order
+            .position(node)
+            .and_then(|position| shape.counted_domain(key, position))
+        {
             let count = &mut self.counts[domain];
             *count += f64::from(step);
             self.occupied.set(domain, *count > 0.0);
@@ -152,7 +174,9 @@ impl Tally {
         for domain in self.occupied.ones() {
             self.counts[domain] = 0.0;
         }
-        self.counts.0.resize(domains.div_ceil(WIDTH), Lanes::default());
+        self.counts
+            .0
+            .resize(domains.div_ceil(WIDTH), Lanes::default());
         self.occupied.reset(domains);
         self.total = 0;
     }
@@ -178,7 +202,9 @@ impl Tallies {
         entry.or_default();
         match key.counted {
             _ if id.index() < known => {}
-            Counted::Members(group) | Counted::ActiveMembers(group) => self.by_group.entry(group).push(id),
+            Counted::Members(group) | Counted::ActiveMembers(group) => {
+                self.by_group.entry(group).push(id)
+            }
             Counted::Holders(term) => *self.by_term.entry(term) = Some(id),
             Counted::Overlooked(_) => {}
         }
@@ -187,23 +213,43 @@ impl Tallies {
 
     #[inline(always)]
     pub fn get(&self, id: TallyId) -> (&TallyKey, &Tally) {
-        self.all.get_index(id.index()).expect("tallies are never removed")
+        self.all
+            .get_index(id.index())
+            .expect("tallies are never removed")
     }
 
     /// Follows a pod that takes or leaves a place, or starts to terminate.
     #[inline]
-    pub fn count(&mut self, change: &PodChange, node: NodeId, cluster: &Cluster, shape: &Shape, terms: &Terms) {
+    pub fn count(
+        &mut self,
+        change: &PodChange,
+        node: NodeId,
+        cluster: &Cluster,
+        shape: &Shape,
+        terms: &Terms,
+    ) {
         let groups = cluster.class(change.class).groups.iter();
-        let of_groups = groups.filter_map(|&group| self.by_group.get(group)).flatten();
-        let of_terms = terms.held_by(change.class).iter().filter_map(|&term| self.by_term.get(term)).flatten();
+        let of_groups = groups
+            .filter_map(|&group| self.by_group.get(group))
+            .flatten();
+        let of_terms = terms
+            .held_by(change.class)
+            .iter()
+            .filter_map(|&term| self.by_term.get(term))
+            .flatten();
         of_groups.chain(of_terms).for_each(|id| {
-            let (key, tally) = self.all.get_index_mut(id.index()).expect("tallies are never removed");
+            let (key, tally) = self
+                .all
+                .get_index_mut(id.index())
+                .expect("tallies are never removed");
             if tally.made_for != Some(shape.stamp(key.eligible)) {
                 tally.made_for = tally.made_for.map(|_| STALE);
                 return;
             }
             let step = match key.counted {
-                Counted::ActiveMembers(_) => change.step(|state| state.is_placed() && state.is_active()),
+                Counted::ActiveMembers(_) => {
+                    change.step(|state| state.is_placed() && state.is_active())
+                }
                 _ => change.step(PodState::is_placed),
             };
             tally.add(key, shape, node, step);
@@ -225,17 +271,31 @@ impl Tallies {
         }
     }
 
-    fn make(&mut self, id: TallyId, key: TallyKey, cluster: &Cluster, shape: &Shape, terms: &Terms) {
+    fn make(
+        &mut self,
+        id: TallyId,
+        key: TallyKey,
+        cluster: &Cluster,
+        shape: &Shape,
+        terms: &Terms,
+    ) {
         let topology = shape.topologies.get(key.topology);
         if self.all[id.index()].made_for.is_none() && topology.domains > SMALL_BLOCKS * WIDTH {
-            self.all[id.index()] = Tally { used: self.round, ..self.take_buffer() };
+            self.all[id.index()] = Tally {
+                used: self.round,
+                ..self.take_buffer()
+            };
             self.sharing.push_back(id);
         }
         let tally = &mut self.all[id.index()];
         tally.clear(topology.domains);
         tally.made_for = Some(shape.stamp(key.eligible));
         if let Some(rule) = key.eligible {
-            topology.domains_of(shape.masks.bits(rule).0.iter().copied().enumerate(), &mut tally.eligible_domains);
+            topology.domains_of(
+                shape.masks.bits(rule).0.iter().copied().enumerate(),
+                &mut tally.eligible_domains,
+            );
+            tally.eligible_count = tally.eligible_domains.count();
         }
         let (classes, counts_terminating): (&[ClassId], _) = match key.counted {
             Counted::Members(group) => (cluster.group_classes(group), true),
@@ -245,7 +305,12 @@ impl Tallies {
         };
         for &class in classes {
             for placed in &cluster.class(class).placed {
-                tally.add(&key, shape, placed.node, i32::from(counts_terminating || !placed.is_terminating));
+                tally.add(
+                    &key,
+                    shape,
+                    placed.node,
+                    i32::from(counts_terminating || !placed.is_terminating),
+                );
             }
         }
     }
@@ -254,7 +319,12 @@ impl Tallies {
     fn take_buffer(&mut self) -> Tally {
         while self.sharing.len() >= SHARED_BUFFERS {
             let is_idle = |id: &TallyId| self.all[id.index()].used < self.round;
-            let Some(id) = self.sharing.iter().position(is_idle).and_then(|index| self.sharing.remove(index)) else {
+            let Some(id) = self
+                .sharing
+                .iter()
+                .position(is_idle)
+                .and_then(|index| self.sharing.remove(index))
+            else {
                 break;
             };
             let oldest = &mut self.all[id.index()];

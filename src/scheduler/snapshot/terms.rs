@@ -58,7 +58,10 @@ impl Terms {
 
     #[inline]
     pub fn held_by(&self, class: ClassId) -> &[TermId] {
-        self.held.get(class).and_then(Option::as_deref).unwrap_or_default()
+        self.held
+            .get(class)
+            .and_then(Option::as_deref)
+            .unwrap_or_default()
     }
 
     pub fn holders(&self, term: TermId) -> &[ClassId] {
@@ -67,7 +70,10 @@ impl Terms {
 
     /// The terms that select the pods of any of these groups.
     pub fn selecting(&self, groups: &[GroupId]) -> impl Iterator<Item = (TermId, Term)> {
-        let ids = groups.iter().filter_map(|&group| self.by_selected.get(group)).flatten();
+        let ids = groups
+            .iter()
+            .filter_map(|&group| self.by_selected.get(group))
+            .flatten();
         ids.filter_map(|&id| Some((id, *self.holders.get_index(id.index())?.0)))
     }
 }

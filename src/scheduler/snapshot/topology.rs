@@ -8,7 +8,7 @@ use crate::model::Text;
 use crate::scheduler::lanes::{Bits, WIDTH, positions};
 
 /// Up to this many domains, a mask for each is quicker than a look-up for each node.
-const FEW_DOMAINS: usize = 8;
+pub const FEW_DOMAINS: usize = 8;
 const NO_DOMAIN: u32 = u32::MAX;
 
 id_type!(TopologyId);
@@ -87,7 +87,9 @@ impl Topology {
         for node in self.unread.drain(..) {
             let value = cluster.node(node).labels().get(key).map(|value| {
                 let known = self.values.get_index_of(value);
-                known.unwrap_or_else(|| Arc::make_mut(&mut self.values).insert_full(value.clone()).0) as u32
+                known
+                    .unwrap_or_else(|| Arc::make_mut(&mut self.values).insert_full(value.clone()).0)
+                    as u32
             });
             *self.value_of.entry(node) = value;
         }
@@ -111,7 +113,11 @@ impl Topology {
             self.domains = count;
             Layout::PerNode
         } else if self.domains <= FEW_DOMAINS {
-            Layout::Few((0..self.domains as u32).map(|own| self.mask_where(|domain| domain == own)).collect())
+            Layout::Few(
+                (0..self.domains as u32)
+                    .map(|own| self.mask_where(|domain| domain == own))
+                    .collect(),
+            )
         } else {
             Layout::Many
         };
@@ -137,7 +143,11 @@ impl Topology {
     }
 
     fn mask_where(&self, test: impl Fn(u32) -> bool) -> Bits {
-        let word = |block: &[u32]| block.iter().rfold(0, |word, &domain| word << 1 | u64::from(test(domain)));
+        let word = |block: &[u32]| {
+            block
+                .iter()
+                .rfold(0, |word, &domain| word << 1 | u64::from(test(domain)))
+        };
         Bits(self.domain_of.chunks(WIDTH).map(word).collect())
     }
 }
@@ -152,10 +162,22 @@ pub struct Topologies {
 impl Topologies {
     /// Without a key, each node is its own domain.
     pub fn intern(&mut self, key: Option<&Text>, cluster: &Cluster) -> TopologyId {
-        let known = self.all.iter().find(|(_, topology)| topology.key.as_ref() == key).map(|(id, _)| id);
+        let known = self
+            .all
+            .iter()
+            .find(|(_, topology)| topology.key.as_ref() == key)
+            .map(|(id, _)| id);
         known.unwrap_or_else(|| {
-            let unread = if key.is_some() { cluster.node_ids().to_vec() } else { Vec::new() };
-            self.all.push(Topology { key: key.cloned(), unread, ..Topology::default() })
+            let unread = if key.is_some() {
+                cluster.node_ids().to_vec()
+            } else {
+                Vec::new()
+            };
+            self.all.push(Topology {
+                key: key.cloned(),
+                unread,
+                ..Topology::default()
+            })
         })
     }
 
