@@ -65,7 +65,14 @@ impl Query {
     pub fn simulate(&self, history: bool) -> Result<Simulation, CliError> {
         let scenario = Arc::new(self.common.scenario()?);
         let at = self.at.map(|span| Time::ZERO + span);
-        let simulation = Simulation::inspect(scenario, at, &RunOptions { history })?;
+        let simulation = Simulation::inspect(
+            scenario,
+            at,
+            &RunOptions {
+                history,
+                ..RunOptions::default()
+            },
+        )?;
         let not_modelled = &simulation.cluster().notes.not_modelled;
         self.common
             .name_not_modelled(&Vec::from_iter(not_modelled.iter().cloned()));

@@ -72,6 +72,7 @@ pub fn run(arguments: Arguments) -> CliResult {
     let words = shell_words(&words);
     let options = RunOptions {
         history: out.is_some(),
+        ..RunOptions::default()
     };
     let outcome = with_progress("simulating", None, |progress| {
         let mut simulation = Simulation::new(Arc::new(scenario), &options)?;

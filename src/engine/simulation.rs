@@ -50,7 +50,9 @@ pub struct Simulation {
 impl Simulation {
     /// The cluster just before time 0. Fails if the API server would refuse one of its objects.
     pub fn new(scenario: Arc<Scenario>, options: &RunOptions) -> Result<Simulation, String> {
-        let mut cluster = Cluster::new(scenario.epoch, options.history);
+        // A `get` or `describe` step may show events and Pending messages at any moment.
+        let looks = scenario.has_looking_commands();
+        let mut cluster = Cluster::new(scenario.epoch, options.history || looks);
         let pools = Pools::populate(&mut cluster, &scenario)?;
         let mut simulation = Simulation {
             seed: scenario.spec.seed,
@@ -67,6 +69,7 @@ impl Simulation {
             pools,
             scenario,
         };
+        simulation.scheduler.watch.always = looks;
         simulation.reseed(simulation.seed);
         Ok(simulation)
     }

@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::command::Command;
+use super::command::{Command, Verb};
 use super::descheduler::DeschedulerPolicy;
 use super::scheduler_config::SchedulerConfig;
 use super::{Manifest, Object, Text};
@@ -67,6 +67,18 @@ pub struct Scenario {
     pub assumptions: Vec<String>,
     /// What is in the input, could affect placement, and is not simulated.
     pub not_modelled: Vec<String>,
+}
+
+impl Scenario {
+    /// Whether any step or script line is a `get` or a `describe`.
+    pub(crate) fn has_looking_commands(&self) -> bool {
+        let mut commands = self
+            .timeline
+            .iter()
+            .flat_map(|step| &step.commands[..])
+            .chain(&self.script);
+        commands.any(|command| matches!(command.verb, Verb::Get(_) | Verb::Describe(_)))
+    }
 }
 
 /// What to simulate.
