@@ -10,6 +10,7 @@ mod groups;
 mod ids;
 mod journal;
 mod lifecycle;
+mod lookup;
 mod nodes;
 mod owners;
 mod pods;
