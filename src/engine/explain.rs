@@ -1,0 +1,76 @@
+//! Finding the attempt that a user asks about, and replaying the run up to it.
+
+use std::sync::Arc;
+
+use super::{RunOptions, Simulation};
+use crate::cluster::{Cluster, PodId, PodState};
+use crate::model::scenario::{Scenario, split_workload};
+use crate::outcome::Explanation;
+use crate::time::Time;
+
+/// The pod of that name, or of the workload of that name: one that waits, else its newest.
+fn subject(cluster: &Cluster, text: &str) -> Result<PodId, String> {
+    let (namespace, name) = split_workload(text);
+    let elsewhere = || {
+        let mut named = cluster.pods().map(|(id, _)| id).filter(|&id| !text.contains('/') && cluster.pod_name(id) == name);
+        named.next().filter(|_| named.next().is_none())
+    };
+    if let Some(pod) = cluster.find_pod(namespace, name) {
+        return Ok(pod);
+    }
+    let workload = match cluster.find_workload(text) {
+        Ok(workload) => workload,
+        Err(why) => {
+            let advice = "`podsim get pods` lists the pods, and `--at` looks at an earlier time";
+            return elsewhere().ok_or_else(|| format!("there is no pod `{text}` at {}, and {why}\n{advice}", cluster.now()));
+        }
+    };
+    let interest = |&id: &PodId| (cluster.pod(id).state.is_waiting(), cluster.pod(id).state.is_active(), cluster.pod(id).serial);
+    let pod = cluster.family_pods(workload).max_by_key(interest);
+    pod.ok_or_else(|| format!("{} has no pods at {}: `podsim get events` may say why", cluster.owner(workload).path(), cluster.now()))
+}
+
+impl Simulation {
+    /// The last scheduling attempt, up to `at` or the end, for `[NAMESPACE/]NAME`: a pod or a
+    /// workload. Also gives what the run does not model.
+    pub fn explain(scenario: Arc<Scenario>, pod: &str, at: Option<Time>) -> Result<(Explanation, Vec<String>), String> {
+        let options = RunOptions::default();
+        let mut first = Simulation::new(Arc::clone(&scenario), &options)?;
+        first.run_to(at);
+        let not_modelled = first.cluster.notes.not_modelled.iter().cloned().collect();
+        let id = subject(&first.cluster, pod)?;
+        if let Some(instant) = first.last_attempt(id) {
+            let mut second = Simulation::new(scenario, &options)?;
+            second.scheduler.watch.instants.insert(instant);
+            second.scheduler.watch.subject = Some(first.cluster.pod(id).serial);
+            second.run_until(instant);
+            if let Some(seen) = second.scheduler.watch.seen.take() {
+                let (sandbox, pod, lot) = *seen;
+                return Ok((sandbox.explain(pod, lot), not_modelled));
+            }
+        }
+        Ok((first.explain_as_if_new(id), not_modelled))
+    }
+
+    /// When the scheduler may last have tried the pod.
+    fn last_attempt(&self, id: PodId) -> Option<Time> {
+        let pod = self.cluster.pod(id);
+        if pod.state.has(PodState::BOUND) {
+            return Some(pod.scheduled).filter(|time| *time >= Time::ZERO);
+        }
+        self.scheduler.last_failures().find(|(other, _)| *other == id).map(|(_, time)| time)
+    }
+
+    /// For a pod that the scheduler has never tried.
+    fn explain_as_if_new(&self, id: PodId) -> Explanation {
+        let mut sandbox = self.scheduler.sandbox(&self.cluster);
+        let Some(node) = self.cluster.pod(id).node else {
+            return sandbox.explain(id, 0);
+        };
+        let stand_in = sandbox.unbind(id);
+        let mut explanation = sandbox.explain(stand_in, 0);
+        let node = self.cluster.node(node).name();
+        explanation.notes.push(format!("It came already bound to {node}, so this is as if it were placed anew."));
+        explanation
+    }
+}
