@@ -4,6 +4,7 @@ mod common;
 mod completions;
 mod describe;
 mod examples;
+mod explain;
 mod get;
 mod init;
 mod paths;
@@ -50,6 +51,7 @@ enum Action {
     Examples(examples::Arguments),
     Get(get::Arguments),
     Describe(describe::Arguments),
+    Explain(explain::Arguments),
     Schema(schema::Arguments),
     Completions(completions::Arguments),
 }
@@ -62,6 +64,7 @@ impl Action {
             Action::Examples(arguments) => examples::run(arguments),
             Action::Get(arguments) => get::run(arguments),
             Action::Describe(arguments) => describe::run(arguments),
+            Action::Explain(arguments) => explain::run(arguments),
             Action::Schema(arguments) => schema::run(arguments),
             Action::Completions(arguments) => completions::run(arguments),
         }

@@ -12,7 +12,10 @@ use crate::time::Time;
 fn subject(cluster: &Cluster, text: &str) -> Result<PodId, String> {
     let (namespace, name) = split_workload(text);
     let elsewhere = || {
-        let mut named = cluster.pods().map(|(id, _)| id).filter(|&id| !text.contains('/') && cluster.pod_name(id) == name);
+        let mut named = cluster
+            .pods()
+            .map(|(id, _)| id)
+            .filter(|&id| !text.contains('/') && cluster.pod_name(id) == name);
         named.next().filter(|_| named.next().is_none())
     };
     if let Some(pod) = cluster.find_pod(namespace, name) {
@@ -22,18 +25,39 @@ fn subject(cluster: &Cluster, text: &str) -> Result<PodId, String> {
         Ok(workload) => workload,
         Err(why) => {
             let advice = "`podsim get pods` lists the pods, and `--at` looks at an earlier time";
-            return elsewhere().ok_or_else(|| format!("there is no pod `{text}` at {}, and {why}\n{advice}", cluster.now()));
+            return elsewhere().ok_or_else(|| {
+                format!(
+                    "there is no pod `{text}` at {}, and {why}\n{advice}",
+                    cluster.now()
+                )
+            });
         }
     };
-    let interest = |&id: &PodId| (cluster.pod(id).state.is_waiting(), cluster.pod(id).state.is_active(), cluster.pod(id).serial);
+    let interest = |&id: &PodId| {
+        (
+            cluster.pod(id).state.is_waiting(),
+            cluster.pod(id).state.is_active(),
+            cluster.pod(id).serial,
+        )
+    };
     let pod = cluster.family_pods(workload).max_by_key(interest);
-    pod.ok_or_else(|| format!("{} has no pods at {}: `podsim get events` may say why", cluster.owner(workload).path(), cluster.now()))
+    pod.ok_or_else(|| {
+        format!(
+            "{} has no pods at {}: `podsim get events` may say why",
+            cluster.owner(workload).path(),
+            cluster.now()
+        )
+    })
 }
 
 impl Simulation {
     /// The last scheduling attempt, up to `at` or the end, for `[NAMESPACE/]NAME`: a pod or a
     /// workload. Also gives what the run does not model.
-    pub fn explain(scenario: Arc<Scenario>, pod: &str, at: Option<Time>) -> Result<(Explanation, Vec<String>), String> {
+    pub fn explain(
+        scenario: Arc<Scenario>,
+        pod: &str,
+        at: Option<Time>,
+    ) -> Result<(Explanation, Vec<String>), String> {
         let options = RunOptions::default();
         let mut first = Simulation::new(Arc::clone(&scenario), &options)?;
         first.run_to(at);
@@ -58,7 +82,10 @@ impl Simulation {
         if pod.state.has(PodState::BOUND) {
             return Some(pod.scheduled).filter(|time| *time >= Time::ZERO);
         }
-        self.scheduler.last_failures().find(|(other, _)| *other == id).map(|(_, time)| time)
+        self.scheduler
+            .last_failures()
+            .find(|(other, _)| *other == id)
+            .map(|(_, time)| time)
     }
 
     /// For a pod that the scheduler has never tried.
@@ -70,7 +97,9 @@ impl Simulation {
         let stand_in = sandbox.unbind(id);
         let mut explanation = sandbox.explain(stand_in, 0);
         let node = self.cluster.node(node).name();
-        explanation.notes.push(format!("It came already bound to {node}, so this is as if it were placed anew."));
+        explanation.notes.push(format!(
+            "It came already bound to {node}, so this is as if it were placed anew."
+        ));
         explanation
     }
 }

@@ -33,7 +33,7 @@ impl Simulation {
         Ok(second)
     }
 
-    fn run_to(&mut self, at: Option<Time>) {
+    pub(super) fn run_to(&mut self, at: Option<Time>) {
         match at {
             Some(time) => self.run_until(time),
             None => self.run(),

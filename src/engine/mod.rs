@@ -1,5 +1,6 @@
 //! The loop that runs a Scenario, and the recorder that watches it.
 
+mod explain;
 mod inspect;
 mod recorder;
 mod simulation;

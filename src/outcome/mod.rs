@@ -2,6 +2,7 @@
 
 mod drill;
 mod ending;
+mod explanation;
 mod history;
 mod judge;
 mod metrics;
@@ -10,6 +11,7 @@ mod summary;
 
 pub use drill::{Cause, DrillKind, DrillReport, Finding, FitReport, Problem};
 pub use ending::{Ending, NodeCondition, NodeEnding, PendingGroup};
+pub use explanation::{Explanation, NodeDetail, NodeVerdict, Remedy, Victims};
 pub use history::{
     ClusterSample, Event, History, NodeIndex, NodeLoad, NodeRecord, PodEnd, PodIndex, PodRecord,
     Subject, WorkloadIndex, WorkloadRecord, WorkloadSample,

@@ -3,6 +3,7 @@
 
 pub mod chart;
 pub mod csv;
+pub mod explain;
 pub mod files;
 pub mod html;
 pub mod pages;

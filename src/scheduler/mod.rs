@@ -5,6 +5,7 @@
 //! what-ifs all go through those same plans.
 
 mod cycle;
+mod explain;
 mod lanes;
 mod plan;
 mod plugins;

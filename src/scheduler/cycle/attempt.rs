@@ -144,6 +144,12 @@ impl Attempt<'_> {
         }
     }
 
+    /// As `least`, without the node's own domain: if that is the emptiest, it passes anyway.
+    pub fn least_beside(&self, tally: TallyId, min_domains: usize, trial: &Trial) -> f64 {
+        let own = self.snapshot.tally(tally).1.domain(trial.position);
+        dispatch!(self.level, simd => self.least(simd, tally, min_domains, own))
+    }
+
     /// What the pod needs and the node lacks.
     pub fn shortages(&self, trial: &Trial) -> impl Iterator<Item = (ResourceId, f64)> {
         let allocatable = &self.cluster.node(trial.node).allocatable;
@@ -157,7 +163,7 @@ impl Attempt<'_> {
             .filter(move |&(resource, amount)| amount > free(resource))
     }
 
-    fn passes(&self, check: &Check, trial: &Trial) -> bool {
+    pub fn passes(&self, check: &Check, trial: &Trial) -> bool {
         match &check.test {
             Test::Rule(rule) => self.snapshot.shape.masks.bits(*rule).get(trial.position),
             Test::Room => self.shortages(trial).next().is_none(),
@@ -166,11 +172,8 @@ impl Attempt<'_> {
                 allowance,
                 min_domains,
             } => {
-                // If the node's own domain becomes the emptiest, it passes whatever the others count.
-                let own = self.snapshot.tally(*tally).1.domain(trial.position);
-                let least =
-                    dispatch!(self.level, simd => self.least(simd, *tally, *min_domains, own));
-                trial.count(self, *tally) <= least + allowance
+                trial.count(self, *tally)
+                    <= self.least_beside(*tally, *min_domains, trial) + allowance
             }
             Test::Apart(tally) => trial.count(self, *tally) <= 0.0,
             Test::Together {

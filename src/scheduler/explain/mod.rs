@@ -21,12 +21,20 @@ impl Sandbox {
         let pod = self.cluster.pod(id).clone();
         self.cluster.remove_pod(id);
         let copy = NewPod::new(pod.name, pod.class, self.cluster.now());
-        self.cluster.add_pod(NewPod { requests: Some(pod.requests), pin: pod.pin, ..copy })
+        self.cluster.add_pod(NewPod {
+            requests: Some(pod.requests),
+            pin: pod.pin,
+            ..copy
+        })
     }
 
     /// `lot` is the pod's own, which breaks ties as it did in the run.
     pub fn explain(mut self, pod: PodId, lot: u32) -> Explanation {
-        let mut explanation = Explanation { pod: self.cluster.pod_path(pod), at_seconds: self.cluster.now().as_seconds(), ..Explanation::default() };
+        let mut explanation = Explanation {
+            pod: self.cluster.pod_path(pod),
+            at_seconds: self.cluster.now().as_seconds(),
+            ..Explanation::default()
+        };
         let hold_up = self.hold_up(pod);
         if hold_up.is_none() {
             let (attempt, workspace) = self.placer.prepare(&mut self.cluster, pod);
@@ -46,34 +54,75 @@ impl Sandbox {
         let spec = &self.cluster.class(self.cluster.pod(pod).class).key.spec;
         let Some(profile) = self.placer.plans.profile_for(spec) else {
             let known = self.placer.plans.profile(0).name.clone();
-            return Some((format!("No scheduler profile is named {}, so nothing tries to place it.", spec.scheduler()), repairs::Repair::UseScheduler(known)));
+            return Some((
+                format!(
+                    "No scheduler profile is named {}, so nothing tries to place it.",
+                    spec.scheduler()
+                ),
+                repairs::Repair::UseScheduler(known),
+            ));
         };
-        let gates: Vec<_> = spec.scheduling_gates.iter().map(|gate| &*gate.name).collect();
+        let gates: Vec<_> = spec
+            .scheduling_gates
+            .iter()
+            .map(|gate| &*gate.name)
+            .collect();
         let is_gated = !gates.is_empty() && self.placer.plans.profile(profile).honors_gates;
-        is_gated.then(|| (format!("It is not tried while it has scheduling gates: {}.", gates.join(", ")), repairs::Repair::RemoveGates))
+        is_gated.then(|| {
+            (
+                format!(
+                    "It is not tried while it has scheduling gates: {}.",
+                    gates.join(", ")
+                ),
+                repairs::Repair::RemoveGates,
+            )
+        })
     }
 }
 
 fn record(attempt: &Attempt, workspace: &mut Workspace, lot: u32, explanation: &mut Explanation) {
-    let name_at = |position| attempt.cluster.node(attempt.snapshot.node_at(position)).name().clone();
+    let name_at = |position| {
+        attempt
+            .cluster
+            .node(attempt.snapshot.node_at(position))
+            .name()
+            .clone()
+    };
     let start = workspace.start;
     explanation.nodes = verdicts(attempt, workspace);
     workspace.start = start;
     if let Some(position) = workspace.choose(attempt, lot) {
         explanation.node = Some(name_at(position));
         if attempt.fitting_nomination().is_some() {
-            explanation.notes.push("It had preempted pods on that node, which is then taken without looking further.".to_owned());
+            explanation.notes.push(
+                "It had preempted pods on that node, which is then taken without looking further."
+                    .to_owned(),
+            );
         }
         return;
     }
-    let failure = workspace.fail(attempt, Terms { lot, wants_message: true });
+    let failure = workspace.fail(
+        attempt,
+        Terms {
+            lot,
+            wants_message: true,
+        },
+    );
     explanation.message = failure.message;
     match failure.preemption {
         Preemption::Found { node, victims } => {
-            let victims = victims.iter().map(|&victim| attempt.cluster.pod_path(victim)).collect();
-            explanation.preemption = Some(Victims { node: attempt.cluster.node(node).name().clone(), victims });
+            let victims = victims
+                .iter()
+                .map(|&victim| attempt.cluster.pod_path(victim))
+                .collect();
+            explanation.preemption = Some(Victims {
+                node: attempt.cluster.node(node).name().clone(),
+                victims,
+            });
         }
-        Preemption::Waits => explanation.notes.push("It has preempted other pods, and waits for them to shut down.".to_owned()),
+        Preemption::Waits => explanation
+            .notes
+            .push("It has preempted other pods, and waits for them to shut down.".to_owned()),
         _ => {}
     }
 }
@@ -85,7 +134,9 @@ fn verdicts(attempt: &Attempt, workspace: &mut Workspace) -> Vec<NodeVerdict> {
     let examined: Vec<usize> = match (attempt.fitting_nomination(), attempt.named_positions()) {
         (Some(nominated), _) if found.feasible > 0 => vec![nominated],
         (_, Some(named)) => named[..found.examined].to_vec(),
-        _ => (0..found.examined).map(|step| (start + step) % count).collect(),
+        _ => (0..found.examined)
+            .map(|step| (start + step) % count)
+            .collect(),
     };
     let mut scored = scores_by_plugin(attempt, workspace).into_iter();
     let verdict = |position| {
@@ -93,14 +144,29 @@ fn verdicts(attempt: &Attempt, workspace: &mut Workspace) -> Vec<NodeVerdict> {
         let rejected = attempt.judge(&mut trial, |check, trial| {
             let (particulars, distance) = particulars::of(attempt, check, trial);
             let plugin = attempt.profile.plugin_name(check.plugin).into();
-            NodeDetail::Rejected { plugin, reasons: attempt.reasons(check, trial), particulars, distance }
+            NodeDetail::Rejected {
+                plugin,
+                reasons: attempt.reasons(check, trial),
+                particulars,
+                distance,
+            }
         });
-        let (name, feasible) = (attempt.cluster.node(trial.node).name().clone(), rejected.is_none());
+        let (name, feasible) = (
+            attempt.cluster.node(trial.node).name().clone(),
+            rejected.is_none(),
+        );
         let detail = rejected.unwrap_or_else(|| {
             let scores = scored.next().unwrap_or_default();
-            NodeDetail::Scored { total: scores.values().sum(), scores }
+            NodeDetail::Scored {
+                total: scores.values().sum(),
+                scores,
+            }
         });
-        NodeVerdict { name, feasible, detail }
+        NodeVerdict {
+            name,
+            feasible,
+            detail,
+        }
     };
     examined.into_iter().map(verdict).collect()
 }
@@ -109,13 +175,31 @@ fn verdicts(attempt: &Attempt, workspace: &mut Workspace) -> Vec<NodeVerdict> {
 fn scores_by_plugin(attempt: &Attempt, workspace: &mut Workspace) -> Vec<Named<i64>> {
     let scores = &mut workspace.scores;
     let window = scores.window.clone();
-    let mut by_node = vec![Named::default(); window.iter().flat_map(|slice| slice.positions()).count()];
+    let mut by_node =
+        vec![Named::default(); window.iter().flat_map(|slice| slice.positions()).count()];
     let (settings, columns) = (&attempt.plan.resources, &attempt.snapshot.columns);
-    for &(plugin, _) in attempt.profile.scorers.iter().filter(|_| !window.is_empty()) {
-        let scorer = attempt.plan.scorers.iter().find(|(other, ..)| *other == plugin);
-        let constant = attempt.plan.constant_scores.iter().find(|(other, _)| *other == plugin);
-        scores.totals = vec![Lanes([constant.map_or(0.0, |(_, score)| *score); WIDTH]); window.len()];
-        let blocks = window.iter().map(|slice| slice.block).zip(&mut scores.totals);
+    for &(plugin, _) in attempt
+        .profile
+        .scorers
+        .iter()
+        .filter(|_| !window.is_empty())
+    {
+        let scorer = attempt
+            .plan
+            .scorers
+            .iter()
+            .find(|(other, ..)| *other == plugin);
+        let constant = attempt
+            .plan
+            .constant_scores
+            .iter()
+            .find(|(other, _)| *other == plugin);
+        scores.totals =
+            vec![Lanes([constant.map_or(0.0, |(_, score)| *score); WIDTH]); window.len()];
+        let blocks = window
+            .iter()
+            .map(|slice| slice.block)
+            .zip(&mut scores.totals);
         match (plugin, scorer) {
             (_, Some((_, weight, scorer))) => dispatch!(attempt.level, simd => scorer.add_scores(simd, attempt, *weight, scores)),
             (Plugin::NodeResourcesFit, _) => blocks.for_each(|(block, totals)| {
@@ -128,7 +212,12 @@ fn scores_by_plugin(attempt: &Attempt, workspace: &mut Workspace) -> Vec<Named<i
             _ => {}
         }
         let name = Text::from(attempt.profile.plugin_name(plugin));
-        let values = window.iter().zip(&scores.totals).flat_map(|(slice, totals)| slice.positions().map(|position| totals.0[position % WIDTH]));
+        let values = window
+            .iter()
+            .zip(&scores.totals)
+            .flat_map(|(slice, totals)| {
+                slice.positions().map(|position| totals.0[position % WIDTH])
+            });
         for (node, value) in by_node.iter_mut().zip(values) {
             node.insert(name.clone(), value as i64);
         }
@@ -141,6 +230,10 @@ fn deciding_plugin(explanation: &Explanation) -> Option<Text> {
     let ranking = explanation.ranking();
     let (_, winner, best) = ranking.first()?;
     let (_, runner_up, _) = ranking.iter().find(|(_, _, total)| total < best)?;
-    let leads = winner.iter().map(|(plugin, score)| (plugin, score - runner_up.get(plugin).unwrap_or(&0)));
-    leads.min_by_key(|(_, lead)| -lead).map(|(plugin, _)| plugin.clone())
+    let leads = winner
+        .iter()
+        .map(|(plugin, score)| (plugin, score - runner_up.get(plugin).unwrap_or(&0)));
+    leads
+        .min_by_key(|(_, lead)| -lead)
+        .map(|(plugin, _)| plugin.clone())
 }

@@ -21,13 +21,20 @@ fn cost(repairs: &[Repair]) -> f64 {
 
 /// Whether every idea in `smaller` is in `larger` too.
 fn includes(larger: &[Repair], smaller: &[Repair]) -> bool {
-    smaller.iter().all(|repair| larger.iter().any(|other| other.is_like(repair)))
+    smaller
+        .iter()
+        .all(|repair| larger.iter().any(|other| other.is_like(repair)))
 }
 
 /// The repairs for every check that one node fails, not just the first.
 fn for_node(attempt: &Attempt, position: usize) -> Option<Vec<Repair>> {
     let (trial, mut all) = (Trial::new(attempt, position), Vec::new());
-    for check in attempt.plan.checks.iter().filter(|check| !attempt.passes(check, &trial)) {
+    for check in attempt
+        .plan
+        .checks
+        .iter()
+        .filter(|check| !attempt.passes(check, &trial))
+    {
         for repair in repairs::for_check(attempt, check, &trial)? {
             if !all.contains(&repair) {
                 all.push(repair);
@@ -40,27 +47,46 @@ fn for_node(attempt: &Attempt, position: usize) -> Option<Vec<Repair>> {
 /// One new node of each kind that the pod's own rules about nodes would accept.
 fn new_nodes(attempt: &Attempt) -> Vec<Vec<Repair>> {
     let (spec, mut kinds) = (&attempt.class.key.spec, OrderedSet::default());
-    let is_lasting = |taint: &crate::model::rules::Taint| taint.is_hard() && !taint.key.starts_with("node.kubernetes.io/");
+    let is_lasting = |taint: &crate::model::rules::Taint| {
+        taint.is_hard() && !taint.key.starts_with("node.kubernetes.io/")
+    };
     let models = attempt.cluster.nodes().filter(|(_, node)| {
         spec.selects_node(&node.object)
-            && !node.object.untolerated_taints(&spec.tolerations).any(is_lasting)
+            && !node
+                .object
+                .untolerated_taints(&spec.tolerations)
+                .any(is_lasting)
             && kinds.insert((node.object.zone(), node.object.allocatable()))
     });
-    models.take(NODE_KINDS_MAX).map(|(id, _)| vec![Repair::AddNodeLike(id)]).collect()
+    models
+        .take(NODE_KINDS_MAX)
+        .map(|(id, _)| vec![Repair::AddNodeLike(id)])
+        .collect()
 }
 
 /// Cheapest first, with only the cheapest of each idea.
 fn candidates(attempt: &Attempt) -> Vec<Vec<Repair>> {
     let named = attempt.named_positions();
-    let positions = (0..attempt.snapshot.node_count()).filter(|position| named.as_ref().is_none_or(|named| named.contains(position)));
-    let mut all: Vec<_> = positions.filter_map(|position| for_node(attempt, position)).collect();
-    if attempt.plan.checks.iter().any(|check| matches!(check.test, Test::Skew { .. })) {
+    let positions = (0..attempt.snapshot.node_count())
+        .filter(|position| named.as_ref().is_none_or(|named| named.contains(position)));
+    let mut all: Vec<_> = positions
+        .filter_map(|position| for_node(attempt, position))
+        .collect();
+    if attempt
+        .plan
+        .checks
+        .iter()
+        .any(|check| matches!(check.test, Test::Skew { .. }))
+    {
         all.push(vec![Repair::HonorTaints]);
     }
     all.sort_by(|one, other| cost(one).total_cmp(&cost(other)));
     let mut distinct: Vec<Vec<Repair>> = Vec::new();
     for repairs in all {
-        if !distinct.iter().any(|known| includes(known, &repairs) && includes(&repairs, known)) {
+        if !distinct
+            .iter()
+            .any(|known| includes(known, &repairs) && includes(&repairs, known))
+        {
             distinct.push(repairs);
         }
     }
@@ -77,8 +103,12 @@ impl Sandbox {
         let (mut worked, mut remedies): (Vec<Vec<Repair>>, _) = (Vec::new(), Vec::new());
         for mut repairs in candidates(&attempt) {
             repairs.splice(0..0, first.cloned());
-            let is_needless = repairs.is_empty() || worked.iter().any(|smaller| includes(&repairs, smaller));
-            if remedies.len() < REMEDIES_MAX && !is_needless && let Some(remedy) = self.try_out(pod, &repairs) {
+            let is_needless =
+                repairs.is_empty() || worked.iter().any(|smaller| includes(&repairs, smaller));
+            if remedies.len() < REMEDIES_MAX
+                && !is_needless
+                && let Some(remedy) = self.try_out(pod, &repairs)
+            {
                 remedies.push(remedy);
                 worked.push(repairs);
             }
@@ -89,15 +119,30 @@ impl Sandbox {
     fn try_out(&self, id: PodId, repairs: &[Repair]) -> Option<Remedy> {
         let (mut trial, pod) = (self.clone(), self.cluster.pod(id));
         let key = &self.cluster.class(pod.class).key;
-        let mut draft = Draft { spec: PodSpec::clone(&key.spec), requests: pod.requests };
+        let mut draft = Draft {
+            spec: PodSpec::clone(&key.spec),
+            requests: pod.requests,
+        };
         trial.cluster.remove_pod(id);
-        repairs.iter().for_each(|repair| repair.apply(&mut trial.cluster, &mut draft));
-        let class = trial.cluster.intern_class(ClassKey { spec: Arc::new(draft.spec), ..key.clone() });
+        repairs
+            .iter()
+            .for_each(|repair| repair.apply(&mut trial.cluster, &mut draft));
+        let class = trial.cluster.intern_class(ClassKey {
+            spec: Arc::new(draft.spec),
+            ..key.clone()
+        });
         let repaired = NewPod::new(pod.name.clone(), class, self.cluster.now());
-        let repaired = trial.cluster.add_pod(NewPod { requests: Some(draft.requests), pin: pod.pin, ..repaired });
+        let repaired = trial.cluster.add_pod(NewPod {
+            requests: Some(draft.requests),
+            pin: pod.pin,
+            ..repaired
+        });
         let nodes = trial.feasible_nodes(repaired);
         Some(Remedy {
-            changes: repairs.iter().map(|repair| repair.words(&self.cluster)).collect(),
+            changes: repairs
+                .iter()
+                .map(|repair| repair.words(&self.cluster))
+                .collect(),
             node: trial.cluster.node(*nodes.first()?).name().clone(),
             nodes: nodes.len(),
         })

@@ -16,7 +16,11 @@ use crate::scheduler::snapshot::{Counted, NodeRule};
 pub enum Repair {
     Uncordon(NodeId),
     Tolerate(Taint),
-    AskForLess { resource: ResourceId, asked: i64, less: i64 },
+    AskForLess {
+        resource: ResourceId,
+        asked: i64,
+        less: i64,
+    },
     Label(NodeId, Text, Text),
     HonorTaints,
     RaiseMaxSkew(Text, i32),
@@ -37,18 +41,53 @@ pub fn for_check(attempt: &Attempt, check: &Check, trial: &Trial) -> Option<Vec<
         (!pods.is_empty()).then(|| pods.into_iter().map(Repair::Remove).collect())
     };
     match &check.test {
-        Test::Rule(rule) => for_rule(attempt, check.plugin, attempt.snapshot.shape.masks.rule(*rule), trial.node),
+        Test::Rule(rule) => for_rule(
+            attempt,
+            check.plugin,
+            attempt.snapshot.shape.masks.rule(*rule),
+            trial.node,
+        ),
         Test::Room => {
-            let less = |(resource, asked, less)| (resource != ResourceId::PODS && less < asked).then_some(Repair::AskForLess { resource, asked, less });
-            shortfalls(attempt, trial).into_iter().map(less).collect::<Option<_>>().or_else(removals)
+            let less = |(resource, asked, less)| {
+                (resource != ResourceId::PODS && less < asked).then_some(Repair::AskForLess {
+                    resource,
+                    asked,
+                    less,
+                })
+            };
+            shortfalls(attempt, trial)
+                .into_iter()
+                .map(less)
+                .collect::<Option<_>>()
+                .or_else(removals)
         }
-        Test::Skew { tally, allowance, min_domains } => {
+        Test::Skew {
+            tally,
+            allowance,
+            min_domains,
+        } => {
             let key = attempt.snapshot.tally(*tally).1.key()?;
-            let own = attempt.plan.spread.iter().find(|constraint| constraint.is_hard() && constraint.topology_key == *key)?;
-            let excess = trial.count(attempt, *tally) - attempt.least_beside(*tally, *min_domains, trial) - allowance;
-            Some(vec![Repair::RaiseMaxSkew(key.clone(), own.max_skew + excess as i32)])
+            let own = attempt
+                .plan
+                .spread
+                .iter()
+                .find(|constraint| constraint.is_hard() && constraint.topology_key == *key)?;
+            let excess = trial.count(attempt, *tally)
+                - attempt.least_beside(*tally, *min_domains, trial)
+                - allowance;
+            Some(vec![Repair::RaiseMaxSkew(
+                key.clone(),
+                own.max_skew + excess as i32,
+            )])
         }
-        Test::Apart(tally) if !matches!(attempt.snapshot.tallies.get(*tally).0.counted, Counted::Holders(_)) => Some(vec![Repair::DropAntiAffinity]),
+        Test::Apart(tally)
+            if !matches!(
+                attempt.snapshot.tallies.get(*tally).0.counted,
+                Counted::Holders(_)
+            ) =>
+        {
+            Some(vec![Repair::DropAntiAffinity])
+        }
         Test::Together { .. } => Some(vec![Repair::DropPodAffinity]),
         Test::Apart(_) | Test::PerNode(_) => removals(),
     }
@@ -65,14 +104,28 @@ fn for_rule(attempt: &Attempt, plugin: Plugin, rule: &NodeRule, id: NodeId) -> O
                 keys::TAINT_NOT_READY | keys::TAINT_UNREACHABLE => None,
                 _ => Some(Repair::Tolerate(taint.clone())),
             };
-            node.object.untolerated_taints(tolerations).filter(|taint| taint.is_hard()).map(repair).collect::<Option<_>>()?
+            node.object
+                .untolerated_taints(tolerations)
+                .filter(|taint| taint.is_hard())
+                .map(repair)
+                .collect::<Option<_>>()?
         }
-        (_, NodeRule::HasLabels(wanted)) if wanted.iter().all(|(key, value)| node.labels().get(key).is_none_or(|own| own == value)) => {
-            let missing = wanted.iter().filter(|(key, _)| !node.labels().contains(key));
-            missing.map(|(key, value)| Repair::Label(id, key.clone(), value.clone())).collect()
+        (_, NodeRule::HasLabels(wanted))
+            if wanted
+                .iter()
+                .all(|(key, value)| node.labels().get(key).is_none_or(|own| own == value)) =>
+        {
+            let missing = wanted
+                .iter()
+                .filter(|(key, _)| !node.labels().contains(key));
+            missing
+                .map(|(key, value)| Repair::Label(id, key.clone(), value.clone()))
+                .collect()
         }
         (Plugin::NodeAffinity, _) => vec![Repair::DropNodeAffinity],
-        (Plugin::PodTopologySpread, NodeRule::HasKey(key)) => vec![Repair::SpreadAnyway(key.clone())],
+        (Plugin::PodTopologySpread, NodeRule::HasKey(key)) => {
+            vec![Repair::SpreadAnyway(key.clone())]
+        }
         (Plugin::InterPodAffinity, _) => vec![Repair::DropPodAffinity],
         _ => return None,
     })
@@ -93,7 +146,10 @@ impl Repair {
             Repair::Tolerate(_) | Repair::Label(..) | Repair::UseScheduler(_) => 0.8,
             Repair::RaiseMaxSkew(_, skew) => 1.2 - 1.0 / f64::from(*skew).max(2.0),
             Repair::AddNodeLike(_) => 1.2,
-            Repair::SpreadAnyway(_) | Repair::DropNodeAffinity | Repair::DropPodAffinity | Repair::DropAntiAffinity => 1.4,
+            Repair::SpreadAnyway(_)
+            | Repair::DropNodeAffinity
+            | Repair::DropPodAffinity
+            | Repair::DropAntiAffinity => 1.4,
             Repair::Remove(_) => 1.8,
         }
     }
@@ -102,7 +158,12 @@ impl Repair {
     pub fn is_like(&self, other: &Repair) -> bool {
         match (self, other) {
             (Repair::Tolerate(one), Repair::Tolerate(other)) => one.key == other.key,
-            (Repair::AskForLess { resource: one, .. }, Repair::AskForLess { resource: other, .. }) => one == other,
+            (
+                Repair::AskForLess { resource: one, .. },
+                Repair::AskForLess {
+                    resource: other, ..
+                },
+            ) => one == other,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
     }
@@ -112,16 +173,31 @@ impl Repair {
         match self {
             Repair::Uncordon(node) => format!("uncordon {}", name(node)),
             Repair::Tolerate(taint) => format!("tolerate the taint {taint}"),
-            Repair::AskForLess { resource, asked, less } => {
-                format!("ask for {} less {} than {}", amount(*resource, *less), cluster.resources.name(*resource), amount(*resource, *asked))
+            Repair::AskForLess {
+                resource,
+                asked,
+                less,
+            } => {
+                format!(
+                    "ask for {} less {} than {}",
+                    amount(*resource, *less),
+                    cluster.resources.name(*resource),
+                    amount(*resource, *asked)
+                )
             }
             Repair::Label(node, key, value) => format!("label node {} {key}={value}", name(node)),
-            Repair::HonorTaints => "set nodeTaintsPolicy: Honor on its spread constraints".to_owned(),
+            Repair::HonorTaints => {
+                "set nodeTaintsPolicy: Honor on its spread constraints".to_owned()
+            }
             Repair::RaiseMaxSkew(key, skew) => format!("raise maxSkew to {skew} for {key}"),
             Repair::SpreadAnyway(key) => format!("set whenUnsatisfiable: ScheduleAnyway for {key}"),
-            Repair::DropNodeAffinity => "make its nodeSelector and required node affinity preferences".to_owned(),
+            Repair::DropNodeAffinity => {
+                "make its nodeSelector and required node affinity preferences".to_owned()
+            }
             Repair::DropPodAffinity => "make its required pod affinity a preference".to_owned(),
-            Repair::DropAntiAffinity => "make its required pod anti-affinity a preference".to_owned(),
+            Repair::DropAntiAffinity => {
+                "make its required pod anti-affinity a preference".to_owned()
+            }
             Repair::Remove(pod) => format!("remove the pod {}", cluster.pod_path(*pod)),
             Repair::AddNodeLike(node) => format!("add a node like {}", name(node)),
             Repair::RemoveGates => "remove its scheduling gates".to_owned(),
@@ -132,16 +208,32 @@ impl Repair {
     pub fn apply(&self, cluster: &mut Cluster, Draft { spec, requests }: &mut Draft) {
         let constraints = spec.topology_spread_constraints.iter_mut();
         match self {
-            Repair::Uncordon(node) => cluster.edit_node(*node, |node| node.spec.unschedulable = false),
-            Repair::Label(node, key, value) => cluster.edit_node(*node, |node| node.metadata.labels.insert(key.clone(), value.clone())),
+            Repair::Uncordon(node) => {
+                cluster.edit_node(*node, |node| node.spec.unschedulable = false)
+            }
+            Repair::Label(node, key, value) => cluster.edit_node(*node, |node| {
+                node.metadata.labels.insert(key.clone(), value.clone())
+            }),
             Repair::Remove(pod) => cluster.remove_pod(*pod),
             Repair::AddNodeLike(node) => add_node_like(cluster, *node),
-            Repair::Tolerate(taint) => spec.tolerations.push(Toleration::exists(&taint.key, taint.effect)),
-            Repair::AskForLess { resource, less, .. } => ask_for_less(cluster, requests, *resource, *less),
-            Repair::HonorTaints => constraints.for_each(|constraint| constraint.node_taints_policy = Some(InclusionPolicy::Honor)),
-            Repair::RaiseMaxSkew(key, skew) => constraints.filter(|one| one.topology_key == *key).for_each(|one| one.max_skew = *skew),
-            Repair::SpreadAnyway(key) => spec.topology_spread_constraints.retain(|constraint| constraint.topology_key != *key),
-            Repair::DropNodeAffinity => (spec.node_selector, spec.affinity.node_affinity.required) = Default::default(),
+            Repair::Tolerate(taint) => spec
+                .tolerations
+                .push(Toleration::exists(&taint.key, taint.effect)),
+            Repair::AskForLess { resource, less, .. } => {
+                ask_for_less(cluster, requests, *resource, *less)
+            }
+            Repair::HonorTaints => constraints.for_each(|constraint| {
+                constraint.node_taints_policy = Some(InclusionPolicy::Honor)
+            }),
+            Repair::RaiseMaxSkew(key, skew) => constraints
+                .filter(|one| one.topology_key == *key)
+                .for_each(|one| one.max_skew = *skew),
+            Repair::SpreadAnyway(key) => spec
+                .topology_spread_constraints
+                .retain(|constraint| constraint.topology_key != *key),
+            Repair::DropNodeAffinity => {
+                (spec.node_selector, spec.affinity.node_affinity.required) = Default::default()
+            }
             Repair::DropPodAffinity => spec.affinity.pod_affinity.required.clear(),
             Repair::DropAntiAffinity => spec.affinity.pod_anti_affinity.required.clear(),
             Repair::RemoveGates => spec.scheduling_gates.clear(),
@@ -156,7 +248,9 @@ fn ask_for_less(cluster: &mut Cluster, requests: &mut Requests, resource: Resour
         ResourceId::MEMORY => requests.memory_bytes -= less,
         _ => {
             let others = cluster.resources.others(requests.other).iter();
-            let others: Vec<_> = others.map(|&(own, amount)| (own, amount - if own == resource { less } else { 0 })).collect();
+            let others: Vec<_> = others
+                .map(|&(own, amount)| (own, amount - if own == resource { less } else { 0 }))
+                .collect();
             requests.other = cluster.resources.intern_others(&others);
         }
     }
@@ -166,15 +260,26 @@ fn ask_for_less(cluster: &mut Cluster, requests: &mut Requests, resource: Resour
 fn add_node_like(cluster: &mut Cluster, model: NodeId) {
     let mut object = crate::model::node::Node::clone(&cluster.node(model).object);
     object.metadata.name = "the new node".into();
-    object.metadata.labels.insert(keys::HOSTNAME, object.metadata.name.clone());
+    object
+        .metadata
+        .labels
+        .insert(keys::HOSTNAME, object.metadata.name.clone());
     object.spec.unschedulable = false;
-    object.spec.taints.retain(|taint| !taint.key.starts_with("node.kubernetes.io/"));
+    object
+        .spec
+        .taints
+        .retain(|taint| !taint.key.starts_with("node.kubernetes.io/"));
     let node = cluster.add_node(Arc::new(object), None, None);
     for pod in cluster.node(model).pods.clone() {
         let (class, owner) = (cluster.pod(pod).class, cluster.pod(pod).owner);
-        if let Some(owner) = owner.filter(|&owner| cluster.owner(owner).kind.name() == "DaemonSet") {
-            let copy = crate::cluster::NewPod::new(cluster.generate_name(owner), class, cluster.now());
-            cluster.add_pod(crate::cluster::NewPod { node: Some(node), ..copy });
+        if let Some(owner) = owner.filter(|&owner| cluster.owner(owner).kind.name() == "DaemonSet")
+        {
+            let copy =
+                crate::cluster::NewPod::new(cluster.generate_name(owner), class, cluster.now());
+            cluster.add_pod(crate::cluster::NewPod {
+                node: Some(node),
+                ..copy
+            });
         }
     }
 }

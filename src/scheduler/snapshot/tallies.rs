@@ -53,7 +53,7 @@ pub struct Tally {
     /// The domains whose count is above 0.
     pub occupied: Bits,
     /// The domains that have an eligible node. Empty without an `eligible` rule.
-    eligible_domains: Bits,
+    pub eligible_domains: Bits,
     pub eligible_count: usize,
     pub total: i64,
     /// What the nodes were like when it was made; `None` while it has no buffer.

@@ -64,6 +64,14 @@ impl Terms {
             .unwrap_or_default()
     }
 
+    pub fn get(&self, id: TermId) -> Term {
+        *self
+            .holders
+            .get_index(id.index())
+            .expect("terms are never removed")
+            .0
+    }
+
     pub fn holders(&self, term: TermId) -> &[ClassId] {
         &self.holders[term.index()]
     }
@@ -74,6 +82,6 @@ impl Terms {
             .iter()
             .filter_map(|&group| self.by_selected.get(group))
             .flatten();
-        ids.filter_map(|&id| Some((id, *self.holders.get_index(id.index())?.0)))
+        ids.map(|&id| (id, self.get(id)))
     }
 }

@@ -53,6 +53,17 @@ impl Topology {
         (domain != NO_DOMAIN).then_some(domain as usize)
     }
 
+    /// The position of a domain's first node.
+    pub fn first_node_of(&self, domain: usize) -> Option<usize> {
+        match self.layout {
+            Layout::PerNode => Some(domain),
+            _ => self
+                .domain_of
+                .iter()
+                .position(|own| *own as usize == domain),
+        }
+    }
+
     pub fn key(&self) -> Option<&Text> {
         self.key.as_ref()
     }
