@@ -17,3 +17,10 @@ pub mod study;
 mod time;
 mod timeline;
 mod view;
+
+pub use engine::{RunOptions, Simulation};
+pub use model::Labels;
+pub use model::plugin::{FilterPlugin, NodeView, Plugins, PodView, ScorePlugin};
+pub use model::scenario::{Params, Scenario};
+pub use scheduler::{Tuning, Vectors};
+pub use time::{Span, Time};

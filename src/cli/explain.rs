@@ -27,9 +27,8 @@ pub struct Arguments {
 
 pub fn run(Arguments { pod, at, common }: Arguments) -> CliResult {
     let scenario = Arc::new(common.scenario()?);
-    let (explanation, not_modelled) =
-        Simulation::explain(scenario, &pod, at.map(|span| Time::ZERO + span))?;
-    common.name_not_modelled(&not_modelled);
+    let explanation = Simulation::explain(scenario, &pod, at.map(|span| Time::ZERO + span))?;
+    common.name_not_modelled(&explanation.not_modelled);
     if common.is_json() {
         common.print_json(&explanation)?;
     } else {

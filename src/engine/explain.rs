@@ -52,28 +52,38 @@ fn subject(cluster: &Cluster, text: &str) -> Result<PodId, String> {
 
 impl Simulation {
     /// The last scheduling attempt, up to `at` or the end, for `[NAMESPACE/]NAME`: a pod or a
-    /// workload. Also gives what the run does not model.
+    /// workload.
     pub fn explain(
         scenario: Arc<Scenario>,
         pod: &str,
         at: Option<Time>,
-    ) -> Result<(Explanation, Vec<String>), String> {
+    ) -> Result<Explanation, String> {
         let options = RunOptions::default();
         let mut first = Simulation::new(Arc::clone(&scenario), &options)?;
         first.run_to(at);
-        let not_modelled = first.cluster.notes.not_modelled.iter().cloned().collect();
+
         let id = subject(&first.cluster, pod)?;
+        let mut seen = None;
         if let Some(instant) = first.last_attempt(id) {
             let mut second = Simulation::new(scenario, &options)?;
             second.scheduler.watch.instants.insert(instant);
             second.scheduler.watch.subject = Some(first.cluster.pod(id).serial);
             second.run_until(instant);
-            if let Some(seen) = second.scheduler.watch.seen.take() {
-                let (sandbox, pod, lot) = *seen;
-                return Ok((sandbox.explain(pod, lot), not_modelled));
-            }
+            seen = second.scheduler.watch.seen.take();
         }
-        Ok((first.explain_as_if_new(id), not_modelled))
+        let explanation = match seen.map(|seen| *seen) {
+            Some((sandbox, pod, lot)) => sandbox.explain(pod, lot),
+            None => first.explain_as_if_new(id),
+        };
+        let notes = first
+            .scenario
+            .not_modelled
+            .iter()
+            .chain(&first.cluster.notes.not_modelled);
+        Ok(Explanation {
+            not_modelled: notes.cloned().collect(),
+            ..explanation
+        })
     }
 
     /// When the scheduler may last have tried the pod.

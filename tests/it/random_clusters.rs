@@ -26,7 +26,8 @@ impl Draw {
 
     fn term(&mut self, app: usize) -> Value {
         let other = self.below(APPS);
-        let selector = json!({"matchLabels": {"app": format!("app-{}", self.pick(&[app, app, other]))}});
+        let selector =
+            json!({"matchLabels": {"app": format!("app-{}", self.pick(&[app, app, other]))}});
         json!({"labelSelector": selector, "topologyKey": self.pick(&[HOST, HOST, ZONE, "rack"])})
     }
 
@@ -42,11 +43,14 @@ impl Draw {
         let mut spec = json!({"priorityClassName": self.pick(&PRIORITIES).0});
         for (field, odds) in [("podAntiAffinity", 4), ("podAffinity", 7)] {
             if self.one_in(odds) {
-                spec["affinity"][field]["requiredDuringSchedulingIgnoredDuringExecution"] = json!([self.term(app)]);
+                spec["affinity"][field]["requiredDuringSchedulingIgnoredDuringExecution"] =
+                    json!([self.term(app)]);
             }
             if self.one_in(4) {
-                let term = json!({"weight": 1 + self.below(100), "podAffinityTerm": self.term(app)});
-                spec["affinity"][field]["preferredDuringSchedulingIgnoredDuringExecution"] = json!([term]);
+                let term =
+                    json!({"weight": 1 + self.below(100), "podAffinityTerm": self.term(app)});
+                spec["affinity"][field]["preferredDuringSchedulingIgnoredDuringExecution"] =
+                    json!([term]);
             }
         }
         if self.one_in(3) {
@@ -67,7 +71,11 @@ impl Draw {
     fn deployment(&mut self, app: usize, nodes: usize) -> Value {
         let (labels, mut spec) = (json!({"app": format!("app-{app}")}), self.pod_spec(app));
         let requests = json!({"cpu": self.pick(&["100m", "700m", "1500m"]), "memory": self.pick(&["200Mi", "3Gi"])});
-        let ports = if self.one_in(6) { json!([{"containerPort": 80, "hostPort": 80}]) } else { json!([]) };
+        let ports = if self.one_in(6) {
+            json!([{"containerPort": 80, "hostPort": 80}])
+        } else {
+            json!([])
+        };
         spec["containers"] = json!([{"name": "app", "image": "app:1", "resources": {"requests": requests}, "ports": ports}]);
         json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": labels["app"]},
             "spec": {"replicas": 1 + self.below(nodes / 2 + 4), "selector": {"matchLabels": labels},
@@ -77,8 +85,15 @@ impl Draw {
     /// More work than the nodes can take at once, so that a backlog forms.
     fn arrivals(&mut self, index: usize, nodes: usize) -> Value {
         let is_plain = !self.one_in(3);
-        let spec = if is_plain { json!({"priorityClassName": self.pick(&PRIORITIES).0}) } else { self.pod_spec(index) };
-        let cpu = self.pick(&[json!({"uniform": {"min": "200m", "max": "4"}}), json!({"choice": ["1", "3"]})]);
+        let spec = if is_plain {
+            json!({"priorityClassName": self.pick(&PRIORITIES).0})
+        } else {
+            self.pod_spec(index)
+        };
+        let cpu = self.pick(&[
+            json!({"uniform": {"min": "200m", "max": "4"}}),
+            json!({"choice": ["1", "3"]}),
+        ]);
         let mut stream = json!({"name": format!("jobs-{index}"), "count": 10 + self.below(nodes / 2 + 40),
             "from": format!("{}s", self.below(30)), "template": {"spec": spec},
             "onEviction": self.pick(&["restart", "drop"]),
@@ -92,7 +107,10 @@ impl Draw {
 
     /// No step changes the rules' labels or adds a taint, so the tests can judge any binding.
     fn step(&mut self, main_nodes: usize) -> Value {
-        let (node, app) = (format!("main-{}", self.below(main_nodes)), format!("app-{}", self.below(APPS)));
+        let (node, app) = (
+            format!("main-{}", self.below(main_nodes)),
+            format!("app-{}", self.below(APPS)),
+        );
         let command = match self.below(8) {
             0 => format!("cordon {node}"),
             1 => format!("uncordon {node}"),
@@ -107,7 +125,8 @@ impl Draw {
     }
 
     fn config(&mut self) -> Value {
-        let strategy = json!({"type": self.pick(&["LeastAllocated", "LeastAllocated", "MostAllocated"])});
+        let strategy =
+            json!({"type": self.pick(&["LeastAllocated", "LeastAllocated", "MostAllocated"])});
         json!({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
             "profiles": [{"pluginConfig": [{"name": "NodeResourcesFit", "args": {"scoringStrategy": strategy}}]}]})
     }
@@ -116,7 +135,11 @@ impl Draw {
 /// A Scenario and its objects. One in four has so many nodes that only a window is searched.
 pub fn objects(seed: u64) -> Vec<Value> {
     let mut draw = Draw(ChaCha8Rng::seed_from_u64(seed));
-    let nodes = if seed % 4 == 3 { 110 + draw.below(60) } else { 2 + draw.below(12) };
+    let nodes = if seed % 4 == 3 {
+        110 + draw.below(60)
+    } else {
+        2 + draw.below(12)
+    };
     let pools = json!([
         {"name": "main", "count": nodes, "zones": ["a", "b", "c"], "allocatable": {"cpu": 4, "memory": "8Gi"}},
         {"name": "fast", "count": 1 + nodes / 8, "zones": ["a", "b"], "labels": {"disk": "ssd", "rack": "one"},
@@ -128,8 +151,10 @@ pub fn objects(seed: u64) -> Vec<Value> {
     let timeline: Vec<_> = (0..6).map(|_| draw.step(nodes)).collect();
     let timing = draw.pick(&[json!({}), json!({"podStartup": "1s", "podShutdown": "3s"})]);
     let duration = if nodes > 100 { "100s" } else { "7m" };
-    let mut objects = vec![json!({"apiVersion": "podsim/v1", "kind": "Scenario", "metadata": {"name": "random"},
-        "spec": {"seed": seed, "duration": duration, "timing": timing, "nodePools": pools, "arrivals": arrivals, "timeline": timeline}})];
+    let mut objects = vec![
+        json!({"apiVersion": "podsim/v1", "kind": "Scenario", "metadata": {"name": "random"},
+        "spec": {"seed": seed, "duration": duration, "timing": timing, "nodePools": pools, "arrivals": arrivals, "timeline": timeline}}),
+    ];
     objects.extend(PRIORITIES.map(|(name, value)| json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name}, "value": value})));
     objects.extend((0..draw.below(APPS + 1)).map(|app| draw.deployment(app, nodes)));
     objects.push(json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "app-0"},

@@ -19,13 +19,23 @@ fn run(objects: &[Value], tuning: Tuning) -> Outcome {
     let text = json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string();
     let inputs = Inputs::from_text(&text, &Options::default()).unwrap();
     let scenario = Arc::new(inputs.scenario(&Params::new()).unwrap());
-    let mut simulation = Simulation::new(scenario, &RunOptions { history: true, tuning }).unwrap();
+    let mut simulation = Simulation::new(
+        scenario,
+        &RunOptions {
+            history: true,
+            tuning,
+        },
+    )
+    .unwrap();
     simulation.run();
     simulation.outcome()
 }
 
 fn assert_same(one: &Outcome, other: &Outcome, what: &str) {
-    let (events, others) = (&one.history.as_ref().unwrap().events, &other.history.as_ref().unwrap().events);
+    let (events, others) = (
+        &one.history.as_ref().unwrap().events,
+        &other.history.as_ref().unwrap().events,
+    );
     for (event, other) in events.iter().zip(others) {
         assert_eq!(format!("{event:?}"), format!("{other:?}"), "{what}");
     }
@@ -37,13 +47,27 @@ fn no_shortcut_and_no_kind_of_vector_changes_a_run() {
     let preemptions = seeds().map(|seed| {
         let objects = random_clusters::objects(seed);
         let fast = run(&objects, Tuning::default());
-        for (without_shortcuts, vectors) in [(true, Vectors::Best), (false, Vectors::Avx2), (false, Vectors::Baseline)] {
-            let tuning = Tuning { without_shortcuts, vectors };
-            assert_same(&fast, &run(&objects, tuning), &format!("seed {seed}, {tuning:?}"));
+        for (without_shortcuts, vectors) in [
+            (true, Vectors::Best),
+            (false, Vectors::Avx2),
+            (false, Vectors::Baseline),
+        ] {
+            let tuning = Tuning {
+                without_shortcuts,
+                vectors,
+            };
+            assert_same(
+                &fast,
+                &run(&objects, tuning),
+                &format!("seed {seed}, {tuning:?}"),
+            );
         }
         fast.summary.metrics.preemptions
     });
-    assert!(preemptions.sum::<u64>() > 50, "the Scenarios hardly preempt");
+    assert!(
+        preemptions.sum::<u64>() > 50,
+        "the Scenarios hardly preempt"
+    );
 }
 
 #[test]
@@ -55,7 +79,10 @@ fn threads_do_not_change_a_run_that_scores_many_nodes() {
         json!({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", "percentageOfNodesToScore": 100}),
     ];
     let [one, three] = [1, 3].map(|threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
         pool.install(|| run(&objects, Tuning::default()))
     });
     assert_eq!(one.summary.metrics.pods_scheduled, 40);
@@ -63,13 +90,22 @@ fn threads_do_not_change_a_run_that_scores_many_nodes() {
 }
 
 fn app_of<'a>(history: &'a History, pod: &PodRecord) -> &'a str {
-    history.workload_of(pod).key.as_deref().unwrap().trim_start_matches("default/")
+    history
+        .workload_of(pod)
+        .key
+        .as_deref()
+        .unwrap()
+        .trim_start_matches("default/")
 }
 
 fn spec_of<'a>(objects: &'a [Value], app: &str) -> &'a Value {
     let streams = objects[0]["spec"]["arrivals"].as_array().unwrap();
-    let deployment = objects.iter().find(|object| object["kind"] == "Deployment" && object["metadata"]["name"] == app);
-    let owner = deployment.map(|deployment| &deployment["spec"]).or(streams.iter().find(|stream| stream["name"] == app));
+    let deployment = objects
+        .iter()
+        .find(|object| object["kind"] == "Deployment" && object["metadata"]["name"] == app);
+    let owner = deployment
+        .map(|deployment| &deployment["spec"])
+        .or(streams.iter().find(|stream| stream["name"] == app));
     &owner.unwrap()["template"]["spec"]
 }
 
@@ -83,19 +119,44 @@ fn domain_of<'a>(node: &'a NodeRecord, key: &Value) -> Option<&'a str> {
 
 /// Judges one binding by the pods that were on a node both before and after that instant's others.
 fn check_binding(objects: &[Value], history: &History, pod: &PodRecord, what: &str) {
-    let (node, spec) = (history.node_of(pod).unwrap(), spec_of(objects, app_of(history, pod)));
+    let (node, spec) = (
+        history.node_of(pod).unwrap(),
+        spec_of(objects, app_of(history, pod)),
+    );
     let pool = node.pool.as_deref().unwrap();
-    assert!(spec["nodeSelector"].is_null() || pool == "fast", "{what}: nodeSelector");
-    assert!(!spec["tolerations"].is_null() || pool != "spot", "{what}: taint");
-    assert!(!node.condition_at(pod.scheduled).is_some_and(|condition| condition.cordoned), "{what}: cordon");
-    let away = &spec["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"][0];
+    assert!(
+        spec["nodeSelector"].is_null() || pool == "fast",
+        "{what}: nodeSelector"
+    );
+    assert!(
+        !spec["tolerations"].is_null() || pool != "spot",
+        "{what}: taint"
+    );
+    assert!(
+        !node
+            .condition_at(pod.scheduled)
+            .is_some_and(|condition| condition.cordoned),
+        "{what}: cordon"
+    );
+    let away =
+        &spec["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"][0];
     let has_port = |spec: &Value| !spec["containers"][0]["ports"][0].is_null();
-    for other in history.pods.iter().filter(|other| !std::ptr::eq(*other, pod) && other.node_at(pod.scheduled).is_some()) {
+    for other in history
+        .pods
+        .iter()
+        .filter(|other| !std::ptr::eq(*other, pod) && other.node_at(pod.scheduled).is_some())
+    {
         let (app, other_node) = (app_of(history, other), history.node_of(other).unwrap());
         let domain = domain_of(node, &away["topologyKey"]).filter(|_| !away.is_null());
         let is_near = domain.is_some() && domain == domain_of(other_node, &away["topologyKey"]);
-        assert!(!(is_near && away["labelSelector"]["matchLabels"]["app"] == app), "{what}: anti-affinity");
-        assert!(!(other.node == pod.node && has_port(spec) && has_port(spec_of(objects, app))), "{what}: host port");
+        assert!(
+            !(is_near && away["labelSelector"]["matchLabels"]["app"] == app),
+            "{what}: anti-affinity"
+        );
+        assert!(
+            !(other.node == pod.node && has_port(spec) && has_port(spec_of(objects, app))),
+            "{what}: host port"
+        );
     }
 }
 
@@ -104,15 +165,39 @@ fn no_binding_overfills_a_node_or_breaks_a_hard_rule() {
     let bindings = seeds().map(|seed| {
         let objects = random_clusters::objects(seed);
         let history = run(&objects, Tuning::default()).history.unwrap();
-        let lasting = history.pods.iter().filter(|pod| pod.scheduled != Time::NEVER && pod.ended > pod.scheduled);
+        let lasting = history
+            .pods
+            .iter()
+            .filter(|pod| pod.scheduled != Time::NEVER && pod.ended > pod.scheduled);
         for pod in lasting.clone() {
-            let what = format!("seed {seed}, {} at {}", history.pod_name(pod), pod.scheduled);
-            let (load, node) = (history.loads_at(pod.scheduled)[pod.node.unwrap() as usize], history.node_of(pod).unwrap());
-            assert!(load.cpu_millis <= node.cpu_millis && load.memory_bytes <= node.memory_bytes, "{what}: {load:?}");
-            assert!(load.pods <= if node.pool.as_deref() == Some("fast") { 6 } else { 110 }, "{what}: {load:?}");
+            let what = format!(
+                "seed {seed}, {} at {}",
+                history.pod_name(pod),
+                pod.scheduled
+            );
+            let (load, node) = (
+                history.loads_at(pod.scheduled)[pod.node.unwrap() as usize],
+                history.node_of(pod).unwrap(),
+            );
+            assert!(
+                load.cpu_millis <= node.cpu_millis && load.memory_bytes <= node.memory_bytes,
+                "{what}: {load:?}"
+            );
+            assert!(
+                load.pods
+                    <= if node.pool.as_deref() == Some("fast") {
+                        6
+                    } else {
+                        110
+                    },
+                "{what}: {load:?}"
+            );
             check_binding(&objects, &history, pod, &what);
         }
         lasting.count()
     });
-    assert!(bindings.sum::<usize>() > 1000, "the Scenarios hardly bind anything");
+    assert!(
+        bindings.sum::<usize>() > 1000,
+        "the Scenarios hardly bind anything"
+    );
 }
