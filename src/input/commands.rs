@@ -154,7 +154,7 @@ impl<'a> CommandReader<'a> {
             match self.parse_outside_scenario(line) {
                 Ok(command) => commands.push(command),
                 Err(why) => {
-                    let start: Vec<&str> = line.split_whitespace().take(3).collect();
+                    let start: Vec<&str> = line.split_whitespace().take(2).collect();
                     self.objects.problems.push(Problem::new(format!(
                         "--do '{} ...': {why}",
                         start.join(" ")

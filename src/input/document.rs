@@ -13,6 +13,7 @@ use crate::model::descheduler::DeschedulerPolicy;
 use crate::model::scheduler_config::SchedulerConfig;
 use crate::model::tree::{Node, Reading, Tree};
 use crate::model::validate::{self, Fault};
+use crate::model::workload::Workload;
 use crate::model::{Kind, Manifest, Object, spelling};
 
 const SCHEDULER_KIND: &str = "KubeSchedulerConfiguration";
@@ -73,6 +74,16 @@ fn subject(kind: &str, node: Node) -> String {
     }
 }
 
+/// Some tools dump pods and nodes with no kind, even on their list.
+fn kind_by_shape(node: Node) -> Option<&'static str> {
+    node.find(&["metadata", "uid"])?;
+    let pod = node
+        .find(&["spec", "containers"])
+        .and(node.find(&["status", "phase"]));
+    pod.map(|_| "Pod")
+        .or(node.find(&["status", "nodeInfo"]).map(|_| "Node"))
+}
+
 fn is_helm_test(node: Node) -> bool {
     let hooks = node.text_at(&["metadata", "annotations", "helm.sh/hook"]);
     hooks.is_some_and(|hooks| hooks.split(',').all(|hook| hook.trim().starts_with("test")))
@@ -117,7 +128,10 @@ impl<'a> DocumentReader<'a> {
         let implied = list_kind
             .and_then(|kind| kind.strip_suffix("List"))
             .filter(|kind| !kind.is_empty());
-        let kind = node.text_at(&["kind"]).or(implied);
+        let kind = node
+            .text_at(&["kind"])
+            .or(implied)
+            .or_else(|| kind_by_shape(node));
         let items = node.get("items").filter(|items| items.is_list());
         match kind {
             _ if node.is_list() => node.items().for_each(|item| self.read(item, list_kind)),
@@ -211,6 +225,7 @@ impl<'a> DocumentReader<'a> {
 
     fn read_object(&mut self, kind: Kind, node: Node) {
         let name = kind.names().kind;
+        // A cluster has refused the misspelt fields of what it stores.
         let is_dumped = node.find(&["metadata", "uid"]).is_some();
         let mut reading = if is_dumped {
             Reading::default()
@@ -218,54 +233,49 @@ impl<'a> DocumentReader<'a> {
             Reading::noting_strays()
         };
         let read = Object::from_node(kind, node, &mut reading);
-        let strays = reading.into_strays();
-        let misspelt = strays
-            .iter()
-            .filter_map(|stray| Some((notes::misspelling(stray)?, stray.at)));
-        let misspelt: BTreeSet<(String, u32)> = misspelt.collect();
+        let slips = notes::misspellings(&reading.into_strays());
         let object = match read {
             Ok(object) => object,
             Err(faults) => {
-                let path = String::new;
-                let slips = misspelt.into_iter().map(|(message, at)| Fault {
-                    path: path(),
-                    message,
-                    at,
-                });
                 return self.complain_of(&subject(name, node), faults.into_iter().chain(slips));
             }
         };
-        let gaps = validate::gaps(&object).into_iter().map(|mut gap| {
-            gap.at = node.locate(&gap.path);
-            gap.message
-                .extend(misspelt.first().map(|(slip, _)| format!(" ({slip})")));
-            Problem::of_fault(self.source, &subject(name, node), &gap)
-        });
-        let gaps: Vec<Problem> = gaps.collect();
-        let slips = misspelt
-            .into_iter()
-            .map(|(slip, _)| format!("ignored the {slip}"));
-        let topics: Vec<String> = slips.chain(notes::of_object(&object, node)).collect();
-        self.entries.pop();
-        if is_dumped {
-            self.entries.push(Entry::Dumped(object));
-            gaps.into_iter().for_each(|gap| self.complain(gap));
-        } else {
-            let (manifest, source, at) = (
-                Manifest::of(object, node),
-                Arc::clone(self.source),
-                node.at(),
-            );
-            self.entries.push(Entry::Written(Box::new(Written {
-                manifest,
-                source,
-                at,
-                gaps,
-            })));
+        if let Some(topic) = notes::of_object(&object, node) {
+            self.note(topic, name, node);
         }
-        topics
-            .into_iter()
-            .for_each(|topic| self.note(topic, name, node));
+        if is_dumped {
+            self.add_dumped(object, node);
+        } else {
+            self.add_written(object, node, &slips);
+        }
+    }
+
+    fn add_dumped(&mut self, object: Object, node: Node) {
+        let workload = object.body::<Workload>();
+        if workload.is_some_and(|workload| workload.spec.pod_template().is_none()) {
+            let topic = "a dumped workload without a pod template is left out".into();
+            return self.note(topic, object.kind().names().kind, node);
+        }
+        self.entries.push(Entry::Dumped(object));
+    }
+
+    fn add_written(&mut self, object: Object, node: Node, slips: &[Fault]) {
+        let name = object.kind().names().kind;
+        let mut gaps = validate::gaps(&object);
+        gaps.iter_mut()
+            .for_each(|gap| gap.at = node.locate(&gap.path));
+        // A misspelt field is the likely cause of a missing one.
+        let faults = gaps.iter().chain(slips.iter().filter(|_| !gaps.is_empty()));
+        let problem = |fault| Problem::of_fault(self.source, &subject(name, node), fault);
+        self.entries.push(Entry::Written(Box::new(Written {
+            gaps: faults.map(problem).collect(),
+            manifest: Manifest::of(object, node),
+            source: Arc::clone(self.source),
+            at: node.at(),
+        })));
+        for slip in slips {
+            self.note(format!("ignored the {}", slip.message), name, node);
+        }
     }
 
     fn read_config(&mut self, kind: &str, node: Node) {
@@ -342,20 +352,7 @@ fn config_entry(kind: &str, node: Node) -> Result<Entry, Vec<Fault>> {
     faults
         .iter_mut()
         .for_each(|fault| fault.at = node.locate(&fault.path));
-    for stray in reading.into_strays() {
-        // Other people's plugins have arguments of their own, so there only a near miss counts.
-        let near_miss = spelling::nearest(stray.key, stray.known).filter(|right| {
-            stray.owner == "PluginArguments" && strsim::damerau_levenshtein(right, stray.key) <= 2
-        });
-        let near_miss = near_miss
-            .map(|right| format!("unknown field `{}`: did you mean `{right}`?", stray.key));
-        let message = notes::misspelling(&stray).or(near_miss);
-        faults.extend(message.map(|message| Fault {
-            path: String::new(),
-            message,
-            at: stray.at,
-        }));
-    }
+    faults.extend(notes::misspellings(&reading.into_strays()));
     if faults.is_empty() {
         Ok(Entry::Scheduler(Box::new(config)))
     } else {

@@ -11,14 +11,15 @@ use crate::model::validate::Fault;
 const SHOWN_MAX: usize = 20;
 const EXCERPT_LENGTH_MAX: usize = 140;
 /// Text near one of these words may be a secret, so an excerpt stops short of it.
-const SENSITIVE_WORDS: [&str; 7] = [
+const SENSITIVE_WORDS: [&str; 8] = [
     "env",
     "args",
     "command",
     "annotations",
-    "data\"",
-    "ata:",
-    "value",
+    "Secret",
+    "ConfigMap",
+    "value:",
+    "value\"",
 ];
 const UNRENDERED_HELP: &str =
     "this looks like an unrendered Helm template: pipe in `helm template CHART | podsim run -`";
@@ -65,6 +66,12 @@ impl Problem {
         self.is_unparsed
     }
 
+    fn position(&self) -> Option<(&str, u32)> {
+        self.place
+            .as_ref()
+            .map(|(source, offset)| (source.name.as_str(), *offset))
+    }
+
     /// What can be shown of a line, and where in that the problem is.
     fn excerpt(&self, file: &str, line: &str, column: usize) -> (String, usize) {
         let is_sensitive = |text: &str| SENSITIVE_WORDS.iter().any(|word| text.contains(word));
@@ -81,7 +88,11 @@ impl Problem {
             )];
             return (format!("{shown}..."), column.min(shown.len()));
         }
-        if is_short && !(line.contains(['{', '[']) && is_sensitive(line)) {
+        let has_inner_values = line
+            .trim_end()
+            .trim_end_matches(['{', '['])
+            .contains(['{', '[']);
+        if is_short && !(has_inner_values && is_sensitive(line)) {
             return (line.to_owned(), column);
         }
         let start = column - usize::from(line[..column].ends_with('"'));
@@ -121,12 +132,12 @@ pub struct InputError(pub(super) Vec<Problem>);
 
 impl InputError {
     /// An error if there is any problem.
-    pub(super) fn unless_empty(problems: Vec<Problem>) -> Result<(), InputError> {
+    pub(super) fn unless_empty(mut problems: Vec<Problem>) -> Result<(), InputError> {
         if problems.is_empty() {
-            Ok(())
-        } else {
-            Err(InputError(problems))
+            return Ok(());
         }
+        problems.sort_by(|left, right| left.position().cmp(&right.position()));
+        Err(InputError(problems))
     }
 }
 

@@ -1,10 +1,13 @@
 //! What the input holds that could affect placement and is not modelled. Each such thing is named
 //! once, however many objects have it.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use crate::model::tree::{Node, StrayField};
+use crate::model::validate::Fault;
 use crate::model::{Object, spelling};
 
 /// Labels and annotations that ask a webhook to add a container to pods.
@@ -83,7 +86,18 @@ fn unmodelled_fields(owner: &str) -> Option<&'static str> {
 }
 
 /// What to say of a key that Kubernetes does not know either, in a part that bears on scheduling.
-pub(super) fn misspelling(stray: &StrayField) -> Option<String> {
+fn misspelling(stray: &StrayField) -> Option<String> {
+    // Other people's plugins have arguments of their own, so there only a near miss counts.
+    if stray.owner == "PluginArguments" {
+        let right = stray
+            .known
+            .iter()
+            .find(|right| strsim::damerau_levenshtein(right, stray.key) <= 2)?;
+        return Some(format!(
+            "unknown field `{}`: did you mean `{right}`?",
+            stray.key
+        ));
+    }
     let others = unmodelled_fields(stray.owner)?.split_whitespace();
     if others.clone().any(|field| field == stray.key)
         || stray.key == "status"
@@ -98,6 +112,22 @@ pub(super) fn misspelling(stray: &StrayField) -> Option<String> {
         None => "is it indented as it should be?".into(),
     };
     Some(format!("unknown field `{}`: {hint}", stray.key))
+}
+
+/// A fault for each stray field that is misspelt. A second reading notes the same ones again.
+pub(super) fn misspellings(strays: &[StrayField]) -> Vec<Fault> {
+    let found: BTreeSet<_> = strays
+        .iter()
+        .filter_map(|stray| Some((stray.at, misspelling(stray)?)))
+        .collect();
+    found
+        .into_iter()
+        .map(|(at, message)| Fault {
+            path: String::new(),
+            message,
+            at,
+        })
+        .collect()
 }
 
 fn asks_for_sidecar(metadata: Node) -> Option<&'static str> {

@@ -95,15 +95,7 @@ fn read_document(root: Node, params: &Params) -> Result<ScenarioDocument, Vec<Fa
         .map_or_else(Vec::new, |spec| undeclared_params(spec, params));
     let mut reading = Reading::noting_strays();
     let read = reading.all_of(root, |reader| ScenarioDocument::deserialize(reader));
-    for stray in reading.into_strays() {
-        let is_new = faults.iter().all(|fault| fault.at != stray.at);
-        let message = notes::misspelling(&stray).filter(|_| is_new);
-        faults.extend(message.map(|message| Fault {
-            path: String::new(),
-            message,
-            at: stray.at,
-        }));
-    }
+    faults.extend(notes::misspellings(&reading.into_strays()));
     match read {
         Ok(document)
             if document
@@ -127,7 +119,6 @@ fn read_document(root: Node, params: &Params) -> Result<ScenarioDocument, Vec<Fa
                 .map(Fault::from),
         ),
     }
-    faults.sort_by_key(|fault| fault.at);
     Err(faults)
 }
 

@@ -149,12 +149,23 @@ pub struct Resources {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
+#[serde(rename_all = "UPPERCASE", from = "String")]
 pub enum Protocol {
     #[default]
     Tcp,
     Udp,
     Sctp,
+}
+
+/// Real dumps hold other words too, such as `HTTP`, which all run over TCP.
+impl From<String> for Protocol {
+    fn from(word: String) -> Protocol {
+        match word.to_ascii_uppercase().as_str() {
+            "UDP" => Protocol::Udp,
+            "SCTP" => Protocol::Sctp,
+            _ => Protocol::Tcp,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -3,4 +3,5 @@
 mod decisions;
 mod random_clusters;
 mod scheduler_invariants;
+mod input;
 mod support;
