@@ -42,6 +42,22 @@ fn date(text: &str) -> Option<Timestamp> {
     text.parse().ok().or_else(zoneless)
 }
 
+/// The number in a cell, unless it could be read two ways, as `1,500` can.
+fn number(text: &str) -> Option<f64> {
+    let Some((head, tail)) = text.split_once(',') else {
+        return text.parse().ok();
+    };
+    let whole = tail.split('.').next()?;
+    let is_grouped = (1..=3).contains(&head.len())
+        && head != "0"
+        && whole.split(',').all(|group| group.len() == 3);
+    match (is_grouped, tail.contains([',', '.'])) {
+        (true, true) => text.replace(',', "").parse().ok(),
+        (false, false) => text.replace(',', ".").parse().ok(),
+        _ => None,
+    }
+}
+
 impl Cell {
     pub fn new(field: &str, column: &Column, position: usize) -> Result<Cell, String> {
         let mut unit_seconds = 1.0;
@@ -79,7 +95,7 @@ impl Cell {
                 .chars()
                 .all(|character| character.is_ascii_digit() || ",. ".contains(character));
         let hint = if is_local_number {
-            "; write numbers with a decimal point and no thousands separator"
+            "; a comma could mean two things here, so write numbers with a decimal point and no thousands separator"
         } else {
             ""
         };
@@ -97,15 +113,17 @@ impl Cell {
     /// A blank is 0. The column's unit applies to a bare number.
     pub fn quantity(&self, row: &StringRecord) -> Result<Quantity, String> {
         let text = self.text(row).unwrap_or("0");
-        let parsed = match (&self.column.unit, text.parse::<f64>()) {
-            (Some(unit), Ok(number)) => format!("{number}{unit}").parse(),
-            _ => text.parse(),
+        let unit = self.column.unit.as_deref().unwrap_or_default();
+        let needs_rewriting = !unit.is_empty() || text.contains(',');
+        let parsed = match needs_rewriting.then(|| number(text)).flatten() {
+            Some(number) => format!("{number}{unit}").parse(),
+            None => text.parse(),
         };
         parsed.map_err(|_| self.refusal(text, "a quantity, such as 500m, 2 or 512Mi"))
     }
 
     fn span_of(&self, text: &str) -> Result<Span, String> {
-        let Ok(number) = text.parse::<f64>() else {
+        let Some(number) = number(text) else {
             return text.parse().map_err(|_| {
                 self.refusal(
                     text,

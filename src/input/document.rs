@@ -218,6 +218,10 @@ impl<'a> DocumentReader<'a> {
         {
             let message = format!("there is no kind `{kind}`: did you mean `{right}`?");
             self.complain(Problem::at(self.source, node.locate("kind"), message));
+        } else if !kind.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            let message =
+                format!("`{kind}` is not a kind: a kind has only ASCII letters and digits");
+            self.complain(Problem::at(self.source, node.locate("kind"), message));
         } else if let Some(topic) = notes::of_other_kind(group, kind, node) {
             self.note(topic, kind, node);
         }

@@ -6,6 +6,7 @@
 mod cells;
 mod checks;
 mod commands;
+mod csv_files;
 mod document;
 mod error;
 mod files;
@@ -76,7 +77,7 @@ pub struct Inputs {
     entries: Vec<Entry>,
     script: Option<Arc<Source>>,
     skipped_files: usize,
-    tables: rows::Cache,
+    tables: csv_files::Cache,
 }
 
 /// The values in a Scenario's `params`. One that is only in `sweep.vary` has its first value there.
@@ -211,7 +212,7 @@ impl Inputs {
             entries: read.into_iter().flatten().flatten().collect(),
             script: script.transpose()?,
             scenario,
-            tables: rows::Cache::default(),
+            tables: csv_files::Cache::default(),
         })
     }
 

@@ -39,7 +39,9 @@ pub(super) struct Objects {
     replaced: FxHashMap<usize, usize>,
     pub scheduler: Option<SchedulerConfig>,
     pub descheduler: Option<Arc<DeschedulerPolicy>>,
+    /// What is not modelled.
     pub notes: Vec<Note>,
+    pub assumptions: Vec<Note>,
     pub problems: Vec<Problem>,
 }
 

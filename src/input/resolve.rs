@@ -1,7 +1,5 @@
 //! Makes a `Scenario` of parsed input and the params' values.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 use serde::Deserialize;
 
@@ -9,7 +7,7 @@ use super::checks::{self, Totals};
 use super::commands::CommandReader;
 use super::document::{Entry, Unread};
 use super::error::{InputError, Problem};
-use super::notes::{self, Note};
+use super::notes;
 use super::objects::Objects;
 use super::params::{Substitution, placeholders};
 use super::{Inputs, NODES_PARAM, Options};
@@ -332,6 +330,7 @@ impl Resolver<'_> {
     fn finish(mut self) -> Result<Scenario, InputError> {
         InputError::unless_empty(std::mem::take(&mut self.objects.problems))?;
         let mut scenario = self.scenario;
+        scenario.assumptions = notes::summarise(self.objects.assumptions.iter());
         if self.inputs.skipped_files > 0 {
             let count = self.inputs.skipped_files;
             let files = if count == 1 {

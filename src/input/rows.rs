@@ -1,8 +1,6 @@
 //! The rows of traces and of node files.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use csv::StringRecord;
 use indexmap::IndexSet;
@@ -10,164 +8,23 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::cells::{Cell, Moment};
 use super::error::Problem;
-use super::notes::Note;
-use super::objects::Objects;
-use super::source::Source;
 use super::table::Table;
-use crate::model::scenario::{Column, NodeRow, RowTraits, ScenarioSpec, TraceRow, TraceRows};
-use crate::model::syntax::{check_label_key, check_name, check_resource_name};
-use crate::model::validate::Checker;
+use crate::model::scenario::{NodeRow, RowTraits, TraceRow, TraceRows};
+use crate::model::syntax::{check_label_key, check_resource_name};
 use crate::model::{Map, Text, keys};
 use crate::time::{Span, Time};
 
-const TRACE_COLUMNS: [&str; 4] = ["arrival", "lifetime", keys::CPU, keys::MEMORY];
-const NODE_COLUMNS: [&str; 5] = ["name", "zone", keys::CPU, keys::MEMORY, keys::PODS];
+const MEBIBYTE: i64 = 1 << 20;
 /// A number of seconds this large is a Unix time: it is more than thirty years.
 const UNIX_TIME_MIN: Span = Span::seconds(1_000_000_000);
 
-/// A file's rows, and what in it is not modelled.
-type Loaded<T> = (T, Vec<String>);
-type Memory<T> = Mutex<HashMap<(PathBuf, Map<Column>), Loaded<T>, FxBuildHasher>>;
+/// A file's rows, and what there is to say of it.
+pub(super) type Loaded<T> = (T, Remarks);
 
-/// The files that have been read, so that a sweep reads each once.
-#[derive(Debug, Default)]
-pub(super) struct Cache {
-    traces: Memory<Arc<TraceRows>>,
-    nodes: Memory<Arc<[NodeRow]>>,
-}
-
-/// One file that a Scenario names.
-struct Request<'a> {
-    path: PathBuf,
-    columns: &'a Map<Column>,
-    /// The columns that need no mapping.
-    usual: &'a [&'a str],
-    subject: String,
-}
-
-impl Request<'_> {
-    fn load<T: Clone>(
-        self,
-        memory: &Memory<T>,
-        read: fn(&Table, &[Cell]) -> Result<Loaded<T>, Vec<Problem>>,
-        checker: &mut Checker,
-        objects: &mut Objects,
-    ) -> Option<T> {
-        checker.require(
-            self.path.is_file(),
-            "file",
-            format_args!("there is no file {}", self.path.display()),
-        );
-        let mut memory = memory.lock().ok().filter(|_| self.path.is_file())?;
-        let key = (self.path.clone(), self.columns.clone());
-        let loaded = memory
-            .get(&key)
-            .cloned()
-            .map_or_else(|| self.read_with(read), Ok);
-        let (rows, topics) = loaded
-            .map_err(|problems| objects.problems.extend(problems))
-            .ok()?;
-        let note = |topic: &String| Note {
-            topic: topic.clone(),
-            subject: self.subject.clone(),
-        };
-        objects.notes.extend(topics.iter().map(note));
-        memory.insert(key, (rows.clone(), topics));
-        Some(rows)
-    }
-
-    fn read_with<T>(
-        &self,
-        read: fn(&Table, &[Cell]) -> Result<Loaded<T>, Vec<Problem>>,
-    ) -> Result<Loaded<T>, Vec<Problem>> {
-        let source = Source::read(&self.path, false).map_err(|problem| vec![problem])?;
-        let mapped = self
-            .columns
-            .iter()
-            .map(|(_, column)| column.column.as_str());
-        let table = Table::open(
-            &source,
-            &mapped.chain(self.usual.iter().copied()).collect::<Vec<_>>(),
-        );
-        let cells = self.cells(&table).map_err(|problem| vec![problem])?;
-        let (rows, mut topics) = read(&table, &cells)?;
-        let is_unread = |(position, name): &(usize, &str)| {
-            !name.is_empty() && cells.iter().all(|cell| cell.position != *position)
-        };
-        let unread: Vec<&str> = table
-            .column_names()
-            .enumerate()
-            .filter(is_unread)
-            .map(|(_, name)| name)
-            .collect();
-        if !unread.is_empty() {
-            topics.push(format!(
-                "CSV columns that `columns` does not map: {}",
-                unread.join(", ")
-            ));
-        }
-        Ok((rows, topics))
-    }
-
-    /// Where each field is, in the order of the fields' names.
-    fn cells(&self, table: &Table) -> Result<Vec<Cell>, Problem> {
-        let mut cells = Vec::new();
-        for (field, column) in self.columns.iter() {
-            let cell = Cell::new(field, column, table.require(&column.column)?);
-            cells.push(cell.map_err(|why| table.header_problem(why))?);
-        }
-        let is_mapped = |field: &str| {
-            self.columns.contains(field) || (field == "lifetime" && self.columns.contains("end"))
-        };
-        for field in self.usual.iter().filter(|field| !is_mapped(field)) {
-            let column = Column {
-                column: (*field).to_owned(),
-                unit: None,
-            };
-            cells.extend(
-                table
-                    .find(field)?
-                    .and_then(|position| Cell::new(field, &column, position).ok()),
-            );
-        }
-        cells.sort_by(|left, right| left.field.cmp(&right.field));
-        Ok(cells)
-    }
-}
-
-impl Cache {
-    /// Gives each trace, and each pool that has a file, its rows.
-    pub fn fill(
-        &self,
-        spec: &mut ScenarioSpec,
-        folder: &Path,
-        checker: &mut Checker,
-        objects: &mut Objects,
-    ) {
-        checker.each("spec.traces", &mut spec.traces, |checker, trace| {
-            let request = Request {
-                path: folder.join(&trace.file),
-                columns: &trace.columns,
-                usual: &TRACE_COLUMNS,
-                subject: format!("trace {}", trace.name),
-            };
-            trace.rows = request
-                .load(&self.traces, read_trace, checker, objects)
-                .unwrap_or_default();
-        });
-        checker.each("spec.nodePools", &mut spec.node_pools, |checker, pool| {
-            let Some(file) = &pool.file else { return };
-            let request = Request {
-                path: folder.join(file),
-                columns: &pool.columns,
-                usual: &NODE_COLUMNS,
-                subject: format!("pool {}", pool.name),
-            };
-            pool.rows = request
-                .load(&self.nodes, read_nodes, checker, objects)
-                .unwrap_or_default();
-        });
-    }
+#[derive(Clone, Debug, Default)]
+pub(super) struct Remarks {
+    pub assumed: Vec<String>,
+    pub not_modelled: Vec<String>,
 }
 
 /// The cells whose fields are neither `special` nor under one of `prefixes`, which must be resources.
@@ -179,14 +36,15 @@ fn resource_cells<'a>(
 ) -> Result<Vec<&'a Cell>, Vec<Problem>> {
     let mut resources = Vec::new();
     for cell in cells.iter().filter(|cell| !special.contains(&&*cell.field)) {
-        let checked = match prefixes
+        let label_key = prefixes
             .iter()
-            .find_map(|prefix| cell.field.strip_prefix(prefix))
-        {
+            .find_map(|prefix| cell.field.strip_prefix(prefix));
+        let checked = match label_key {
             Some(key) => check_label_key(key),
-            None if &*cell.field == keys::PODS => Ok(resources.push(cell)),
-            None => check_resource_name(&cell.field).map(|()| resources.push(cell)),
+            None if &*cell.field == keys::PODS => Ok(()),
+            None => check_resource_name(&cell.field),
         };
+        resources.extend(label_key.is_none().then_some(cell));
         let others = || {
             special
                 .iter()
@@ -221,7 +79,11 @@ fn unique_name(
     earlier: &mut FxHashSet<Text>,
 ) -> Result<Text, String> {
     let name = Text::from(cell.text(row).unwrap_or_default());
-    check_name(&name)?;
+    if name.is_empty()
+        || name.contains(|character: char| character.is_control() || character == '/')
+    {
+        return Err("a name can be neither blank nor hold a `/` or a control character".into());
+    }
     if earlier.insert(name.clone()) {
         Ok(name)
     } else {
@@ -229,7 +91,10 @@ fn unique_name(
     }
 }
 
-fn read_nodes(table: &Table, cells: &[Cell]) -> Result<Loaded<Arc<[NodeRow]>>, Vec<Problem>> {
+pub(super) fn read_nodes(
+    table: &Table,
+    cells: &[Cell],
+) -> Result<Loaded<Arc<[NodeRow]>>, Vec<Problem>> {
     let resources = resource_cells(table, cells, &["name", "zone"], &["labels."])?;
     let cell = |field: &str| cells.iter().find(|cell| &*cell.field == field);
     if cells.is_empty() {
@@ -255,7 +120,7 @@ fn read_nodes(table: &Table, cells: &[Cell]) -> Result<Loaded<Arc<[NodeRow]>>, V
         });
         Ok(())
     })?;
-    Ok((nodes.into(), Vec::new()))
+    Ok((nodes.into(), Remarks::default()))
 }
 
 /// The cells of a trace that say when its pods come and go.
@@ -294,7 +159,10 @@ impl Clock<'_> {
     }
 }
 
-fn read_trace(table: &Table, cells: &[Cell]) -> Result<Loaded<Arc<TraceRows>>, Vec<Problem>> {
+pub(super) fn read_trace(
+    table: &Table,
+    cells: &[Cell],
+) -> Result<Loaded<Arc<TraceRows>>, Vec<Problem>> {
     let special = ["arrival", "lifetime", "end", "name", "priorityClassName"];
     let resources = resource_cells(table, cells, &special, &["labels.", "nodeSelector."])?;
     let [arrival, lifetime, end, name, priority] =
@@ -353,26 +221,47 @@ fn read_trace(table: &Table, cells: &[Cell]) -> Result<Loaded<Arc<TraceRows>>, V
             .iter_mut()
             .for_each(|row| row.arrival = row.arrival - first);
     }
-    let topics = fractions_of_devices(&trace);
-    Ok((Arc::new(trace), topics))
+    let remarks = remarks_on(&trace);
+    Ok((Arc::new(trace), remarks))
 }
 
-fn fractions_of_devices(trace: &TraceRows) -> Vec<String> {
-    let width = trace.resources.len();
-    let has_fraction = |column: usize| {
-        trace
-            .amounts
-            .iter()
-            .skip(column)
-            .step_by(width)
-            .any(|amount| amount.millis() % 1000 != 0)
+fn remarks_on(trace: &TraceRows) -> Remarks {
+    let amounts = |resource: &str| {
+        let column = trace.resources.iter().position(|name| &**name == resource);
+        column.into_iter().flat_map(|column| {
+            trace
+                .amounts
+                .iter()
+                .skip(column)
+                .step_by(trace.resources.len())
+        })
     };
-    let shared = trace
-        .resources
-        .iter()
-        .enumerate()
-        .filter(|(column, name)| name.contains('/') && has_fraction(*column));
-    shared
-        .map(|(_, name)| format!("shared devices: a fraction of {name} takes a whole one"))
-        .collect()
+    let mut remarks = Remarks::default();
+    for resource in [keys::CPU, keys::MEMORY] {
+        let lacking =
+            trace.rows.len() - amounts(resource).filter(|amount| !amount.is_zero()).count();
+        if lacking > 0 {
+            remarks.assumed.push(format!(
+                "{lacking} of {} rows give no {resource}, and request only what the template does",
+                trace.rows.len()
+            ));
+        }
+    }
+    if amounts(keys::MEMORY)
+        .max()
+        .is_some_and(|most| (1..MEBIBYTE).contains(&most.units()))
+    {
+        remarks.assumed.push(
+            "memory is in bytes, though every row has under 1Mi: is a `unit` missing?".into(),
+        );
+    }
+    let is_shared = |name: &&Text| {
+        name.contains('/') && amounts(name).any(|amount| amount.millis() % 1000 != 0)
+    };
+    for name in trace.resources.iter().filter(is_shared) {
+        remarks.not_modelled.push(format!(
+            "shared devices: a fraction of {name} takes a whole one"
+        ));
+    }
+    remarks
 }

@@ -124,6 +124,12 @@ impl Source {
                 "this is not UTF-8 text: save the file with the encoding UTF-8",
             ));
         }
+        if !is_incidental && source.text.trim_start().is_empty() {
+            let name = &source.name;
+            return Err(Problem::new(format!(
+                "{name} is empty: did the command that writes it fail?"
+            )));
+        }
         Ok(source)
     }
 

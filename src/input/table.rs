@@ -132,7 +132,7 @@ impl<'a> Table<'a> {
         };
         let width = filled(&self.header);
         let (mut reader, mut row) = (records(self.source, self.separator), StringRecord::new());
-        let (mut problems, mut count) = (Vec::new(), 0);
+        let (mut problems, mut count, mut has_rows) = (Vec::new(), 0, false);
         while problems.len() < PROBLEMS_MAX && reader.read_record(&mut row).unwrap_or(false) {
             count += 1;
             if count <= self.heading_length
@@ -150,11 +150,15 @@ impl<'a> Table<'a> {
             } else {
                 read(&row)
             };
+            has_rows = true;
             problems.extend(
                 outcome
                     .err()
                     .map(|why| Problem::at(self.source, self.offset_of(&row), why)),
             );
+        }
+        if !has_rows {
+            problems.push(self.header_problem("there are no rows below this header".into()));
         }
         if problems.is_empty() {
             Ok(())

@@ -39,6 +39,12 @@ fn parse_span(text: &str) -> Option<Span> {
     if text == "0" {
         return Some(Span::ZERO);
     }
+    // jiff takes fractions only of hours and less.
+    if let Some(days) = text.strip_suffix('d').filter(|days| days.contains('.')) {
+        return parse_span(&format!("{days}h"))
+            .map(|hours| hours * 24)
+            .filter(|span| *span <= SPAN_MAX);
+    }
     let days = SpanRelativeTo::days_are_24_hours();
     let duration = text.parse::<jiff::Span>().ok()?.to_duration(days).ok()?;
     let span = Span::micros(duration.as_micros().try_into().ok()?);

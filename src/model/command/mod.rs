@@ -17,7 +17,7 @@ use crate::time::Span;
 
 pub use generators::pairs;
 pub use nodes::{Drain, Failure, NodeTarget, Reclaim, Resize, Upgrade, UpgradeStyle};
-pub use parse::{NODE_STAND_IN, ReadFiles};
+pub use parse::NODE_STAND_IN;
 pub use selection::{FieldSelector, FieldTest, Item, Selection};
 
 /// What stands for the picked node in a step's command.

@@ -20,7 +20,7 @@ use serde_json::Value;
 use super::command::{Command, Verb};
 use super::descheduler::DeschedulerPolicy;
 use super::scheduler_config::SchedulerConfig;
-use super::{Manifest, Object, Text};
+use super::{Manifest, Object};
 use crate::time::Span;
 
 pub use arrivals::{Arrivals, OnEviction, Rate, RateStep};

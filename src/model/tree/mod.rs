@@ -4,6 +4,7 @@
 //! error can point at its line, and skipping a field that podsim does not model costs nothing.
 
 mod json;
+mod misread;
 mod reader;
 mod scalar;
 mod yaml;
@@ -11,8 +12,8 @@ mod yaml;
 use std::borrow::Cow;
 
 pub use json::JsonText;
-pub use reader::{Misread, READ_TWICE, Reading, StrayField, read_value};
-pub use yaml::SyntaxError;
+pub use misread::Misread;
+pub use reader::{READ_TWICE, Reading, StrayField, read_value};
 
 /// The deepest that lists and maps may nest.
 pub const DEPTH_MAX: usize = 200;

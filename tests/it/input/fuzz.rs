@@ -16,7 +16,7 @@ const COMMANDS: [&str; 8] = [
     "kubectl -n a drain node/a --timeout=1h30m --pod-selector 'a in (b,c),!d,e>1' --grace-period -1",
     "taint nodes -l a!=b k=v:NoExecute k:NoSchedule- k-",
     r#"patch deploy web --type=json -p '[{"op": "add", "path": "/a/0", "value": 1}]'"#,
-    "set resources deploy/a --requests=cpu=1.5e3m,memory=1.5Gi -c 'a*'",
+    "set resources deploy/a --requests=cpu=1.5e0,memory=1.5Gi -c 'a*'",
     r#"run a --image=b:1 -l a=b --overrides '{"spec": {"priority": 1}}' -- sleep 1"#,
     "create pdb a --selector=a=b --min-available=50%",
     "get po,ev -A -owide --field-selector status.phase==Running -L a,b",

@@ -168,6 +168,14 @@ fn a_scenario_that_makes_no_sense_is_refused() {
 }
 
 #[test]
+fn an_empty_pipe_is_not_taken_for_an_empty_cluster() {
+    assert_has(
+        &crate::support::refusal("\n", &["--nodes", "3"]),
+        &["stdin is empty"],
+    );
+}
+
+#[test]
 fn bad_input_exits_with_2_and_touches_no_file() {
     let folder = folder(&[("latin.yaml", b"kind: Pod\n# caf\xe9\n")]);
     let out = path_in(&folder, "out");

@@ -48,6 +48,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "memory,arrival,cpu\n512Mi,1m30s,2\n1Gi,0s,0.5",
         "\u{feff}Jobs of May;;\r\n\r\nArrival;CPU; Memory \r\n0;500m;1Gi\r\n;;\r\n90.0;\"2\";512Mi\r\n",
         "arrival\tcpu\tmemory\n2024-05-01T12:00:00+02:00\t500m\t1Gi\n2024-05-01 10:01:30\t2\t512Mi\n",
+        "arrival;cpu;memory\n0;0,5;1,073,741,824\n90,00;2;512Mi\n",
         "arrival,cpu,memory\n1714557600,500m,1Gi\n1714557690,2,512Mi\n",
     ];
     for table in tables {
@@ -67,10 +68,11 @@ fn columns_are_mapped_with_their_units() {
 #[test]
 fn a_cell_that_could_mean_two_things_is_refused_with_its_line() {
     let cases = [
-        ("arrival;cpu\n0;1\n5;1,5\n", "rows.csv:3", "decimal point"),
+        ("arrival;cpu\n0;1\n5;1,500\n", "rows.csv:3", "decimal point"),
         ("arrival,cpu\n01/02/2024,1\n", "rows.csv:2", "only one way"),
         ("arrival,cpu\n0,1\n2024-01-02,1\n", "rows.csv:3", "mixed"),
         ("arrival,cpu\n0,1,5\n", "rows.csv:2", "3 fields"),
+        ("arrival,cpu\n", "rows.csv:1", "no rows"),
         ("arival,cpu\n0,1\n", "rows.csv:1", "did you mean `arival`?"),
     ];
     for (table, line, cause) in cases {
