@@ -107,8 +107,12 @@ impl Common {
                 .to_owned()
                 .into());
         }
-        let has_nodes = self.nodes.is_some() || !varied.is_empty() || !self.set.is_empty();
-        if self.paths.0.is_empty() && !has_nodes {
+        let has_params = self.nodes.is_some() || !varied.is_empty() || !self.set.is_empty();
+        if self.paths.0.is_empty()
+            && !has_params
+            && self.script.is_none()
+            && self.commands.is_empty()
+        {
             return Err("there is no input: name a file or folder, or - for standard input; `podsim init` writes a Scenario to start from".to_owned().into());
         }
         let options = Options {
