@@ -6,6 +6,7 @@
 mod api;
 pub mod cli;
 mod cluster;
+mod controllers;
 mod engine;
 pub mod input;
 mod model;

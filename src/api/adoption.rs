@@ -110,6 +110,11 @@ pub fn restore(cluster: &Cluster, pod: &Pod, new: &mut NewPod) {
         .or(start_time)
         .unwrap_or(new.created);
     new.ready_changed = changed("Ready").unwrap_or(new.scheduled);
+    let owner = cluster.class(new.class).key.owner;
+    let min_ready = owner.map_or(Span::ZERO, |owner| cluster.owner(owner).min_ready());
+    if new.state.has(PodState::READY) && new.ready_changed + min_ready <= now {
+        new.state = new.state | PodState::AVAILABLE;
+    }
     let nominated = status
         .nominated_node_name
         .as_ref()

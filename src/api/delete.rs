@@ -1,6 +1,5 @@
 //! Deleting objects.
 
-use super::interim::Interim;
 use super::read::{Found, find, is_workload, list, not_found, scope};
 use super::{claims, volumes};
 use crate::cluster::{Cluster, OwnerKind, Removal};

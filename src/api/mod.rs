@@ -7,7 +7,6 @@ mod assumptions;
 mod claims;
 mod delete;
 mod gaps;
-mod interim;
 mod limits;
 mod load;
 mod nodes;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::interim::Interim;
 use super::pod_status::pod_object;
 use crate::cluster::{BudgetId, Cluster, NodeId, OwnerId, OwnerKind};
 use crate::model::meta::{Condition, OwnerReference};

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::interim::Interim;
 use super::read::is_workload;
 use crate::cluster::{Cluster, Owner, OwnerId, OwnerKind};
 use crate::model::selector::LabelSelector;

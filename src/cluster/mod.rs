@@ -14,12 +14,15 @@ mod lookup;
 mod nodes;
 mod owners;
 mod pods;
+mod progress;
 mod quota_rules;
 mod quotas;
 mod registry;
 mod requests;
+mod rollouts;
 mod state;
 mod store;
+mod workload_status;
 
 use indexmap::IndexSet;
 use jiff::{SignedDuration, Timestamp};
@@ -36,11 +39,14 @@ pub use lifecycle::NewPod;
 pub use nodes::Node;
 pub use owners::{Owner, OwnerKind};
 pub use pods::{Pod, PodDetail, PodName, Removal, push_suffix};
+pub use progress::{JobEnd, Progress, SizedFor, template_hash};
 pub use quota_rules::QuotaKey;
 pub use registry::{ClaimNews, ClaimPath, Registry};
 pub use requests::{Amounts, OtherRequests, Requests, Resources, pod_total};
+pub use rollouts::RolloutStatus;
 pub use state::{PodCounts, PodState};
 pub use store::Store;
+pub use workload_status::Leeway;
 
 use crate::time::{Span, Time};
 

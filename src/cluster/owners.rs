@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Change, Cluster, IdVec, OwnerId, PodCounts, PodId, PodName};
+use super::{Change, Cluster, IdVec, OwnerId, PodCounts, PodId, PodName, Progress};
 use crate::model::selector::LabelSelector;
 use crate::model::workload::Workload;
 use crate::model::{Kind, Text};
@@ -49,6 +49,7 @@ pub struct Owner {
     /// Its own pods, in any state and in no particular order.
     pub pods: Vec<PodId>,
     pub counts: PodCounts,
+    pub progress: Progress,
     names_generated: u32,
 }
 
@@ -66,12 +67,19 @@ impl Owner {
             children: SmallVec::new(),
             pods: Vec::new(),
             counts: PodCounts::default(),
+            progress: Progress::default(),
             names_generated: 0,
         }
     }
 
     pub fn is(&self, kind: Kind) -> bool {
         self.kind == OwnerKind::Workload(kind)
+    }
+
+    pub fn is_from_dump(&self) -> bool {
+        self.object
+            .as_ref()
+            .is_some_and(|object| object.metadata.is_from_dump())
     }
 
     pub fn selector(&self) -> Option<&LabelSelector> {
@@ -141,7 +149,9 @@ impl Cluster {
         owner.pods.iter().chain(of_children).copied()
     }
 
-    pub fn add_owner(&mut self, owner: Owner) -> OwnerId {
+    pub fn add_owner(&mut self, mut owner: Owner) -> OwnerId {
+        owner.progress = self.initial_progress(&owner);
+        owner.record_template();
         let (key, parent) = (owner.key(), owner.parent);
         let stem = super::pods::stem(&owner.namespace, &owner.name);
         let id = self.owners.all.push(owner);
@@ -164,8 +174,45 @@ impl Cluster {
     }
 
     pub fn set_owner_object(&mut self, id: OwnerId, object: Arc<Workload>) {
-        self.owners.all[id].object = Some(object);
+        let owner = &mut self.owners.all[id];
+        owner.object = Some(object);
+        owner.record_template();
         self.changes.push(Change::Owner(id));
+    }
+
+    /// Hands a ReplicaSet or Job to another owner, or to none.
+    pub fn set_parent(&mut self, id: OwnerId, parent: Option<OwnerId>) {
+        let owner = &mut self.owners.all[id];
+        if let Some(object) = &mut owner.object {
+            Arc::make_mut(object).metadata.owner_references.clear();
+        }
+        if let Some(former) = std::mem::replace(&mut owner.parent, parent) {
+            self.owners.all[former]
+                .children
+                .retain(|child| *child != id);
+        }
+        if let Some(parent) = parent {
+            self.owners.all[parent].children.push(id);
+        }
+        self.changes.push(Change::Owner(id));
+    }
+
+    pub fn set_pod_owner(&mut self, id: PodId, owner: Option<OwnerId>) {
+        let class = self.pod(id).class;
+        let mut key = self.class(class).key.clone();
+        (key.owner, key.revision) = (owner, self.revision_of(class));
+        let class = self.intern_class(key);
+        self.reclassify_pod(id, class);
+    }
+
+    /// Cuts an owner's pods and children loose, so that they outlive it.
+    pub fn orphan_dependents(&mut self, id: OwnerId) {
+        for child in self.owner(id).children.clone() {
+            self.set_parent(child, None);
+        }
+        for pod in self.owner(id).pods.clone() {
+            self.set_pod_owner(pod, None);
+        }
     }
 
     /// Frees its name. Its pods and children are the garbage collector's to remove.

@@ -10,7 +10,7 @@ use super::{ClassId, Cluster, NodeId, OwnerId, PodCounts, PodId, PodState, Reque
 use crate::model::Text;
 use crate::time::{Span, Time, stable_hash};
 
-const NAME_ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";
+pub(super) const NAME_ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";
 const NAME_SUFFIX_LENGTH: u32 = 5;
 const NAME_PREFIX_LENGTH_MAX: usize = 58;
 const STEM_LENGTH_MAX: usize = 50;

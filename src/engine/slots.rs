@@ -28,13 +28,7 @@ macro_rules! slot {
     };
 }
 
-// controllers
-slot!(Controllers);
-impl Controllers {
-    pub fn endless(&self, _: &Cluster) -> Option<String> {
-        None
-    }
-}
+pub use crate::controllers::Controllers;
 
 // autoscale: the real `act` also takes the scheduler, for its what-ifs.
 slot!(Autoscalers);

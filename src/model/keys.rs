@@ -21,7 +21,20 @@ pub const NAME_FIELD: &str = "metadata.name";
 
 pub const TAINT_NOT_READY: &str = "node.kubernetes.io/not-ready";
 pub const TAINT_UNREACHABLE: &str = "node.kubernetes.io/unreachable";
+pub const TAINT_MEMORY_PRESSURE: &str = "node.kubernetes.io/memory-pressure";
+pub const TAINT_DISK_PRESSURE: &str = "node.kubernetes.io/disk-pressure";
+pub const TAINT_PID_PRESSURE: &str = "node.kubernetes.io/pid-pressure";
+pub const TAINT_NETWORK_UNAVAILABLE: &str = "node.kubernetes.io/network-unavailable";
 pub const TAINT_UNSCHEDULABLE: &str = "node.kubernetes.io/unschedulable";
+
+pub const DEPLOYMENT_REVISION: &str = "deployment.kubernetes.io/revision";
+pub const DESIRED_REPLICAS: &str = "deployment.kubernetes.io/desired-replicas";
+pub const MAX_REPLICAS: &str = "deployment.kubernetes.io/max-replicas";
+pub const DAEMON_GENERATION: &str = "deprecated.daemonset.template.generation";
+pub const JOB_COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
+pub const CONTROLLER_REVISION_HASH: &str = "controller-revision-hash";
+pub const POD_TEMPLATE_GENERATION: &str = "pod-template-generation";
+pub const STATEFUL_POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 
 pub const STARTUP: &str = "podsim/startup";
 pub const SHUTDOWN: &str = "podsim/shutdown";
@@ -53,11 +66,11 @@ const KEPT_ANNOTATIONS: &[&str] = &[
     BETA_STORAGE_CLASS,
     DEFAULT_STORAGE_CLASS,
     REVISION,
-    "deployment.kubernetes.io/revision",
-    "deployment.kubernetes.io/desired-replicas",
-    "deployment.kubernetes.io/max-replicas",
-    "deprecated.daemonset.template.generation",
-    "batch.kubernetes.io/job-completion-index",
+    DEPLOYMENT_REVISION,
+    DESIRED_REPLICAS,
+    MAX_REPLICAS,
+    DAEMON_GENERATION,
+    JOB_COMPLETION_INDEX,
     SAFE_TO_EVICT,
     SAFE_TO_EVICT_VOLUMES,
     SCALE_DOWN_DISABLED,

@@ -151,13 +151,8 @@ pub struct Timing {
 }
 
 impl Timing {
-    pub fn pod_startup_or_default(&self) -> Distribution<Span> {
-        or_around(&self.pod_startup, Span::seconds(10))
-    }
-
-    pub fn pod_shutdown_or_default(&self) -> Distribution<Span> {
-        or_around(&self.pod_shutdown, Span::seconds(2))
-    }
+    pub const POD_STARTUP_USUAL: Span = Span::seconds(10);
+    pub const POD_SHUTDOWN_USUAL: Span = Span::seconds(2);
 
     pub fn node_startup_or_default(&self) -> Distribution<Span> {
         or_around(&self.node_startup, Span::seconds(90))

@@ -1,0 +1,98 @@
+//! Timers that can be moved and cancelled, at most one for each pod, node or owner.
+
+use crate::cluster::{Id, PodId};
+use crate::time::{EventQueue, Span, Time};
+
+/// Something with a small, dense number of its own.
+pub trait Keyed: Copy {
+    fn key(self) -> usize;
+}
+
+impl<I: Id> Keyed for I {
+    fn key(self) -> usize {
+        self.index()
+    }
+}
+
+impl Keyed for PodId {
+    fn key(self) -> usize {
+        self.slot()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Alarms<K> {
+    /// May hold keys whose alarms have since moved: `entries` has the truth.
+    queue: EventQueue<u32>,
+    /// `Time::NEVER` where none is set.
+    entries: Vec<(Time, K)>,
+    count: usize,
+}
+
+impl<K> Default for Alarms<K> {
+    fn default() -> Self {
+        Alarms {
+            queue: EventQueue::default(),
+            entries: Vec::new(),
+            count: 0,
+        }
+    }
+}
+
+impl<K: Keyed> Alarms<K> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    #[inline]
+    pub fn due(&self, subject: K) -> Option<Time> {
+        let (due, _) = self.entries.get(subject.key())?;
+        (*due != Time::NEVER).then_some(*due)
+    }
+
+    /// Sets the alarm, unless it is already set to ring no later.
+    #[inline]
+    pub fn ring_by(&mut self, subject: K, at: Time) {
+        let key = subject.key();
+        if key >= self.entries.len() {
+            self.entries.resize(key + 1, (Time::NEVER, subject));
+        }
+        let entry = &mut self.entries[key];
+        if at < entry.0 {
+            self.count += usize::from(entry.0 == Time::NEVER);
+            *entry = (at, subject);
+            self.queue.push(at, key as u32);
+        }
+    }
+
+    #[inline]
+    pub fn cancel(&mut self, subject: K) {
+        if !self.is_empty() && self.due(subject).is_some() {
+            self.entries[subject.key()].0 = Time::NEVER;
+            self.count -= 1;
+        }
+    }
+
+    #[inline]
+    pub fn pop_due(&mut self, now: Time) -> Option<K> {
+        loop {
+            let (due, subject) = &mut self.entries[self.queue.pop_due(now)? as usize];
+            if *due <= now {
+                *due = Time::NEVER;
+                self.count -= 1;
+                return Some(*subject);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn next_wake(&self) -> Option<Time> {
+        self.queue.next_time().filter(|_| !self.is_empty())
+    }
+}
+
+/// The wait after this many failures in a row: `first`, then twice as long each time.
+pub fn back_off(first: Span, failures: u32, longest: Span) -> Span {
+    (first * (1 << failures.saturating_sub(1).min(32))).min(longest)
+}

@@ -1,0 +1,385 @@
+//! StatefulSets: pods with lasting names and claims, created, removed and updated in order.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Tools;
+use super::factory::retire;
+use crate::api::{self, DeleteOptions};
+use crate::cluster::{ClassId, Cluster, NewPod, OwnerId, PodChange, PodId, PodName, PodState};
+use crate::model::storage::{Claim, ClaimSource, Volume};
+use crate::model::template::PodTemplate;
+use crate::model::workload::{PodManagement, Retention, StrategyKind, Workload};
+use crate::model::{Kind, Meta, Object, Text, keys};
+
+const POD_INDEX_LABEL: &str = "apps.kubernetes.io/pod-index";
+
+/// The sets of ordinals let each sync find its next pod without looking at the others.
+#[derive(Clone, Debug, Default)]
+pub struct StatefulSet {
+    pods: BTreeMap<u32, PodId>,
+    /// Pods that are anything but active and available.
+    unwell: BTreeSet<u32>,
+    finished: BTreeSet<u32>,
+    /// Pods that were not made from `revision`.
+    outdated: BTreeSet<u32>,
+    revision: u64,
+    wanted: Range<u32>,
+    /// Each wanted ordinal below this has a pod or is in `vacated`.
+    frontier: u32,
+    vacated: BTreeSet<u32>,
+    /// Whether every unwanted pod has been deleted, when they all go at once.
+    is_surplus_deleted: bool,
+    /// The template of the last rollout that reached every pod, for those below the partition.
+    settled: Option<PodTemplate>,
+    /// Dumped pods that are gone, and whose template is not in the input.
+    older_classes: BTreeMap<u32, ClassId>,
+}
+
+/// The ordinal of a pod, if its name is one that this StatefulSet gives.
+pub fn ordinal_in(pod_name: &str, set_name: &str) -> Option<u32> {
+    pod_name
+        .strip_prefix(set_name)?
+        .strip_prefix('-')?
+        .parse()
+        .ok()
+}
+
+fn put(set: &mut BTreeSet<u32>, ordinal: u32, belongs: bool) {
+    if belongs {
+        set.insert(ordinal);
+    } else {
+        set.remove(&ordinal);
+    }
+}
+
+fn claim_name(template: &Claim, object: &Workload, ordinal: u32) -> Text {
+    format!(
+        "{}-{}-{ordinal}",
+        template.metadata.name, object.metadata.name
+    )
+    .into()
+}
+
+fn delete_claims(cluster: &mut Cluster, object: &Workload, ordinal: u32) {
+    for template in &object.spec.volume_claim_templates {
+        let (namespace, name) = (
+            object.metadata.namespace(),
+            claim_name(template, object, ordinal),
+        );
+        // It fails only if the claim is gone already.
+        _ = api::delete(
+            cluster,
+            Kind::Claim,
+            namespace,
+            &name,
+            DeleteOptions::default(),
+        );
+    }
+}
+
+fn create_claims(cluster: &mut Cluster, object: &Workload, ordinal: u32) -> Result<(), String> {
+    for template in &object.spec.volume_claim_templates {
+        let (namespace, name) = (
+            object.metadata.namespace(),
+            claim_name(template, object, ordinal),
+        );
+        if api::exists(cluster, Kind::Claim, namespace, &name) {
+            continue;
+        }
+        let mut metadata = Meta::named(Some(namespace), &name);
+        metadata.annotations = template.metadata.annotations.clone();
+        let selector = object.spec.selector.as_ref();
+        metadata.labels = selector
+            .map(|one| one.match_labels.clone())
+            .unwrap_or_default();
+        metadata.labels.fill_from(&template.metadata.labels);
+        let claim = Claim {
+            metadata,
+            spec: template.spec.clone(),
+            ..Claim::default()
+        };
+        api::create(cluster, Object::Claim(Arc::new(claim)))?;
+    }
+    Ok(())
+}
+
+/// Each pod is a class of its own, as its labels and claims are.
+fn admit(
+    cluster: &mut Cluster,
+    id: OwnerId,
+    mut template: PodTemplate,
+    ordinal: u32,
+) -> Result<ClassId, String> {
+    let owner = cluster.owner(id);
+    let object = owner.object.clone().unwrap_or_default();
+    let labels = &mut template.labels;
+    labels.insert(keys::STATEFUL_POD_NAME, format!("{}-{ordinal}", owner.name));
+    labels.insert(POD_INDEX_LABEL, ordinal.to_string());
+    labels.insert(
+        keys::CONTROLLER_REVISION_HASH,
+        owner.revision_label(template.revision),
+    );
+    for claim in &object.spec.volume_claim_templates {
+        let volumes = &mut Arc::make_mut(&mut template.spec).volumes;
+        volumes.retain(|volume| volume.name != claim.metadata.name);
+        volumes.push(Volume {
+            name: claim.metadata.name.clone(),
+            persistent_volume_claim: Some(ClaimSource {
+                claim_name: claim_name(claim, &object, ordinal),
+            }),
+            ..Volume::default()
+        });
+    }
+    api::admit_template(cluster, id, &template)
+}
+
+impl StatefulSet {
+    pub fn observe(&mut self, cluster: &Cluster, id: OwnerId, change: &PodChange) -> bool {
+        let set_name = &cluster.owner(id).name;
+        let ordinal = match &cluster.pod(change.pod).name {
+            PodName::Given(name) => ordinal_in(name, set_name),
+            other => ordinal_in(&cluster.spell(other), set_name),
+        };
+        let Some(ordinal) = ordinal.filter(|_| !change.is_binding()) else {
+            return false;
+        };
+        let state = change.after;
+        let is_well = state.is_active() && state.has(PodState::AVAILABLE);
+        put(&mut self.unwell, ordinal, state.exists() && !is_well);
+        put(&mut self.finished, ordinal, state.is_finished());
+        if state.exists() != change.before.exists() {
+            self.observe_presence(cluster, ordinal, change);
+        }
+        true
+    }
+
+    fn observe_presence(&mut self, cluster: &Cluster, ordinal: u32, change: &PodChange) {
+        let (exists, revision) = (change.after.exists(), cluster.revision_of(change.class));
+        put(
+            &mut self.outdated,
+            ordinal,
+            exists && revision != self.revision,
+        );
+        put(
+            &mut self.vacated,
+            ordinal,
+            !exists && self.wanted.contains(&ordinal),
+        );
+        if exists {
+            self.pods.insert(ordinal, change.pod);
+            self.older_classes.remove(&ordinal);
+            self.is_surplus_deleted &= self.wanted.contains(&ordinal);
+        } else {
+            self.pods.remove(&ordinal);
+            self.older_classes
+                .extend((revision == 0).then_some((ordinal, change.class)));
+        }
+    }
+
+    pub fn sync(&mut self, cluster: &mut Cluster, id: OwnerId, tools: &mut Tools) {
+        let object = cluster.owner(id).object.clone().unwrap_or_default();
+        self.follow_spec(cluster, id, &object);
+        let is_parallel = object.spec.pod_management_policy == Some(PodManagement::Parallel);
+        let is_busy = if is_parallel {
+            self.fill_at_once(cluster, id, tools) | self.shrink_at_once(cluster, id, &object)
+        } else {
+            self.fill_in_order(cluster, id, tools) || self.shrink_in_order(cluster, id, &object)
+        };
+        if self.first_missing().is_none() {
+            tools.factory.satisfy(cluster, id);
+        }
+        if !is_busy {
+            self.update(cluster, id);
+        }
+    }
+
+    fn follow_spec(&mut self, cluster: &Cluster, id: OwnerId, object: &Workload) {
+        let owner = cluster.owner(id);
+        let start = object.spec.ordinals.unwrap_or_default().start;
+        let wanted = start..start.saturating_add(owner.replicas);
+        if wanted != self.wanted {
+            (self.frontier, self.wanted, self.is_surplus_deleted) = (start, wanted, false);
+            self.vacated.clear();
+        }
+        let revision = owner.template().map_or(0, |template| template.revision);
+        if revision != self.revision {
+            self.revision = revision;
+            let pods = self.pods.iter();
+            let outdated =
+                pods.filter(|(_, pod)| cluster.revision_of(cluster.pod(**pod).class) != revision);
+            self.outdated = outdated.map(|(&ordinal, _)| ordinal).collect();
+        }
+        let is_rolled_out =
+            self.outdated.is_empty() && self.unwell.is_empty() && self.first_missing().is_none();
+        if is_rolled_out {
+            self.settled = owner.template().cloned();
+        } else if self.settled.is_none() {
+            self.settled = owner
+                .progress
+                .templates
+                .first()
+                .map(|(_, first)| first.clone());
+        }
+    }
+
+    fn first_missing(&mut self) -> Option<u32> {
+        while self.frontier < self.wanted.end && self.pods.contains_key(&self.frontier) {
+            self.frontier += 1;
+        }
+        let beyond = Some(self.frontier).filter(|&next| next < self.wanted.end);
+        self.vacated
+            .first()
+            .copied()
+            .into_iter()
+            .chain(beyond)
+            .min()
+    }
+
+    /// Returns whether some wanted pod is missing or unwell, which holds up all else.
+    fn fill_in_order(&mut self, cluster: &mut Cluster, id: OwnerId, tools: &mut Tools) -> bool {
+        let missing = self.first_missing();
+        let earlier = self.wanted.start..missing.unwrap_or(self.wanted.end);
+        match (self.unwell.range(earlier).next(), missing) {
+            (Some(unwell), _) if self.finished.contains(unwell) => {
+                retire(cluster, id, self.pods[unwell])
+            }
+            (Some(_), _) => {}
+            (None, Some(missing)) => self.create(cluster, id, missing, tools),
+            (None, None) => return false,
+        }
+        true
+    }
+
+    /// Returns whether it changed anything.
+    fn fill_at_once(&mut self, cluster: &mut Cluster, id: OwnerId, tools: &mut Tools) -> bool {
+        let logged = cluster.changes().len();
+        for ordinal in self.finished.range(self.wanted.clone()) {
+            retire(cluster, id, self.pods[ordinal]);
+        }
+        while let Some(missing) = self.first_missing() {
+            self.create(cluster, id, missing, tools);
+            if !self.pods.contains_key(&missing) {
+                break;
+            }
+        }
+        cluster.changes().len() > logged
+    }
+
+    fn create(&mut self, cluster: &mut Cluster, id: OwnerId, ordinal: u32, tools: &mut Tools) {
+        match self.draft(cluster, id, ordinal) {
+            Ok(new) => {
+                if let Some(pod) = tools.factory.create(cluster, id, new) {
+                    self.pods.insert(ordinal, pod);
+                    self.vacated.remove(&ordinal);
+                }
+            }
+            Err(why) => tools.factory.refuse(cluster, id, why),
+        }
+    }
+
+    fn draft(&self, cluster: &mut Cluster, id: OwnerId, ordinal: u32) -> Result<NewPod, String> {
+        let owner = cluster.owner(id);
+        let name = format!("{}-{ordinal}", owner.name);
+        if cluster.find_named_pod(&owner.namespace, &name).is_some() {
+            return Err(format!("pods \"{name}\" already exists"));
+        }
+        let object = owner.object.clone().unwrap_or_default();
+        let is_held_back = ordinal - self.wanted.start < owner.partition();
+        let template = self
+            .settled
+            .as_ref()
+            .filter(|_| is_held_back)
+            .or(owner.template());
+        let template = template.cloned().unwrap_or_default();
+        let node = template
+            .spec
+            .node_name
+            .as_ref()
+            .map(|name| cluster.intern_node(name));
+        // The claims of an earlier pod of this name may be on their way out.
+        api::tend_claims(cluster);
+        create_claims(cluster, &object, ordinal)?;
+        let class = match self.older_classes.get(&ordinal).filter(|_| is_held_back) {
+            Some(&class) => class,
+            None => {
+                admit(cluster, id, template, ordinal).map_err(|why| api::forbidden(&name, &why))?
+            }
+        };
+        let name = PodName::Given(Arc::new(name.into()));
+        Ok(NewPod {
+            node,
+            ..NewPod::new(name, class, cluster.now())
+        })
+    }
+
+    /// The ordinals of the pods that are not wanted, the highest first.
+    fn surplus(&self) -> impl Iterator<Item = u32> {
+        let below = self.pods.range(..self.wanted.start);
+        let all = below.chain(self.pods.range(self.wanted.end..));
+        all.rev().map(|(&ordinal, _)| ordinal)
+    }
+
+    fn remove(&self, cluster: &mut Cluster, id: OwnerId, object: &Workload, ordinal: u32) {
+        let pod = self.pods[&ordinal];
+        if cluster.pod(pod).state.has(PodState::TERMINATING) {
+            return;
+        }
+        retire(cluster, id, pod);
+        let retention = object.spec.persistent_volume_claim_retention_policy;
+        if retention.is_some_and(|policy| policy.when_scaled == Retention::Delete) {
+            delete_claims(cluster, object, ordinal);
+        }
+    }
+
+    /// Returns whether any surplus pod is left.
+    fn shrink_in_order(&self, cluster: &mut Cluster, id: OwnerId, object: &Workload) -> bool {
+        let Some(highest) = self.surplus().next() else {
+            return false;
+        };
+        if !self.unwell.contains(&highest) || self.unwell.first() == Some(&highest) {
+            self.remove(cluster, id, object, highest);
+        }
+        true
+    }
+
+    /// Returns whether it deleted any pod.
+    fn shrink_at_once(&mut self, cluster: &mut Cluster, id: OwnerId, object: &Workload) -> bool {
+        let logged = cluster.changes().len();
+        if !std::mem::replace(&mut self.is_surplus_deleted, true) {
+            for ordinal in self.surplus() {
+                self.remove(cluster, id, object, ordinal);
+            }
+        }
+        cluster.changes().len() > logged
+    }
+
+    /// Replaces the highest outdated pod, once all above it are available.
+    fn update(&mut self, cluster: &mut Cluster, id: OwnerId) {
+        let owner = cluster.owner(id);
+        let end = self.wanted.end;
+        let start = self.wanted.start.saturating_add(owner.partition()).min(end);
+        let Some(&ordinal) = self.outdated.range(start..end).next_back() else {
+            return;
+        };
+        let pod = self.pods[&ordinal];
+        let is_its_turn = self.unwell.range(ordinal + 1..end).next().is_none()
+            && self.first_missing().is_none()
+            && !cluster.pod(pod).state.has(PodState::TERMINATING);
+        if is_its_turn && owner.strategy().kind != StrategyKind::OnDelete {
+            retire(cluster, id, pod);
+        }
+    }
+
+    /// For when the StatefulSet is deleted.
+    pub fn release_claims(&self, cluster: &mut Cluster, id: OwnerId) {
+        let object = cluster.owner(id).object.clone().unwrap_or_default();
+        let retention = object.spec.persistent_volume_claim_retention_policy;
+        if retention.is_some_and(|policy| policy.when_deleted == Retention::Delete) {
+            for &ordinal in self.pods.keys() {
+                delete_claims(cluster, &object, ordinal);
+            }
+        }
+    }
+}
