@@ -2,12 +2,12 @@
 //!
 //! Each controller notes what concerns it while it reads the log, and does the work when it acts.
 
-mod alarms;
 mod kubelet;
 mod loops;
 mod node_lifecycle;
 mod pod_gc;
 mod taint_eviction;
+mod timers;
 mod workloads;
 
 use crate::cluster::{Change, Cluster, NodeId};
@@ -20,7 +20,7 @@ use pod_gc::PodCollector;
 use taint_eviction::TaintEviction;
 use workloads::Workloads;
 
-pub use workloads::{daemon_class, daemon_runs_on};
+pub use workloads::{create_member, daemon_class, daemon_runs_on};
 
 /// kube-controller-manager and every node's kubelet.
 #[derive(Clone, Debug)]

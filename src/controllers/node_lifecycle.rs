@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use super::alarms::Alarms;
+use super::timers::Timers;
 use crate::cluster::{Cluster, IdVec, NodeId, OrderedMap, Subject};
 use crate::model::meta::Condition;
 use crate::model::node::Node;
@@ -80,8 +80,8 @@ pub struct NodeLifecycle {
     zones: OrderedMap<(Text, Text), Zone>,
     unready: BTreeSet<NodeId>,
     changed: Vec<NodeId>,
-    grace_ends: Alarms<NodeId>,
-    recoveries: Alarms<NodeId>,
+    grace_ends: Timers<NodeId>,
+    recoveries: Timers<NodeId>,
     next_turn: Option<Time>,
     random: RandomStream,
 }
@@ -165,8 +165,8 @@ impl NodeLifecycle {
             zones: OrderedMap::default(),
             unready: BTreeSet::new(),
             changed: Vec::new(),
-            grace_ends: Alarms::default(),
-            recoveries: Alarms::default(),
+            grace_ends: Timers::default(),
+            recoveries: Timers::default(),
             next_turn: None,
             random: RandomStream::new(seed, STREAM),
         }

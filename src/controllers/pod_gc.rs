@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::alarms::Alarms;
+use super::timers::Timers;
 use crate::cluster::{Cluster, Node, NodeId, PodChange, PodId, PodState, Removal};
 use crate::model::keys;
 use crate::time::{Span, Time, earliest};
@@ -16,7 +16,7 @@ const TAINT_OUT_OF_SERVICE: &str = "node.kubernetes.io/out-of-service";
 #[derive(Clone, Debug, Default)]
 pub struct PodCollector {
     /// Nodes that are gone or out of service, and still have pods.
-    visits: Alarms<NodeId>,
+    visits: Timers<NodeId>,
     /// Deleted nodes that may have left finished pods behind.
     gone: BTreeSet<NodeId>,
     /// In the order that they finished. Some may have been removed since.

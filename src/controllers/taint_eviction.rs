@@ -1,6 +1,6 @@
 //! Deletes the pods that do not tolerate their node's NoExecute taints, or no longer do.
 
-use super::alarms::Alarms;
+use super::timers::Timers;
 use crate::cluster::{Cluster, IdVec, Node, NodeId, Pod, PodChange, PodId, PodState, Removal};
 use crate::model::keys;
 use crate::model::meta::Condition;
@@ -12,7 +12,7 @@ pub struct TaintEviction {
     is_tainted: IdVec<NodeId, bool>,
     nodes_to_judge: Vec<NodeId>,
     pods_to_judge: Vec<PodId>,
-    evictions: Alarms<PodId>,
+    evictions: Timers<PodId>,
 }
 
 fn evicting_taints(node: &Node) -> impl Iterator<Item = &Taint> {

@@ -3,7 +3,7 @@
 mod admission;
 mod timing;
 
-use super::alarms::Alarms;
+use super::timers::Timers;
 use super::{activity_of, node_lifecycle};
 use crate::cluster::{Cluster, IdVec, NodeId, Pod, PodChange, PodId, PodState};
 use crate::model::Text;
@@ -44,12 +44,12 @@ pub struct Kubelet {
     steps: Vec<(PodId, Step)>,
     /// Steps that wait for their node to work again.
     held: IdVec<NodeId, Vec<(PodId, Step)>>,
-    startups: Alarms<PodId>,
-    shutdowns: Alarms<PodId>,
+    startups: Timers<PodId>,
+    shutdowns: Timers<PodId>,
     /// The ends of `minReadySeconds`, `podsim/runtime` and `activeDeadlineSeconds`.
-    availabilities: Alarms<PodId>,
-    completions: Alarms<PodId>,
-    expiries: Alarms<PodId>,
+    availabilities: Timers<PodId>,
+    completions: Timers<PodId>,
+    expiries: Timers<PodId>,
     /// Set while `steps` wait for leave to draw.
     resumes: Option<Time>,
     started_message: Text,
@@ -74,11 +74,11 @@ impl Kubelet {
             changed_nodes: Vec::new(),
             steps: Vec::new(),
             held: IdVec::default(),
-            startups: Alarms::default(),
-            shutdowns: Alarms::default(),
-            availabilities: Alarms::default(),
-            completions: Alarms::default(),
-            expiries: Alarms::default(),
+            startups: Timers::default(),
+            shutdowns: Timers::default(),
+            availabilities: Timers::default(),
+            completions: Timers::default(),
+            expiries: Timers::default(),
             resumes: None,
             started_message: "Started the pod's containers".into(),
             killing_message: "Stopping the pod's containers".into(),

@@ -6,7 +6,7 @@ use crate::cluster::{
     Subject,
 };
 use crate::controllers::activity_of;
-use crate::controllers::alarms::{Alarms, back_off};
+use crate::controllers::timers::{Timers, back_off};
 use crate::model::Kind;
 use crate::model::scenario::PODS_MAX;
 use crate::time::{Activity, Span, Time, earliest};
@@ -41,8 +41,8 @@ pub struct PodFactory {
     records: IdVec<OwnerId, Record>,
     /// Counts the changes to what admission reads.
     rules_version: u32,
-    pauses: Alarms<OwnerId>,
-    retries: Alarms<OwnerId>,
+    pauses: Timers<OwnerId>,
+    retries: Timers<OwnerId>,
     last_retry: Time,
     /// The retries up to this time may succeed, as something has changed since they were set.
     hope: Option<Time>,

@@ -10,7 +10,7 @@ use crate::cluster::{
     ClassId, Cluster, Id, JobEnd, Owner, OwnerId, PodChange, PodId, PodName, PodState, Removal,
     Subject,
 };
-use crate::controllers::alarms::back_off;
+use crate::controllers::timers::back_off;
 use crate::model::keys;
 use crate::model::workload::{CompletionMode, PodReplacement, WorkloadSpec};
 use crate::time::{Span, Time};

@@ -13,7 +13,7 @@ mod retirement;
 mod stateful_set;
 
 use super::activity_of;
-use super::alarms::Alarms;
+use super::timers::Timers;
 use crate::cluster::{
     ClassId, Cluster, IdVec, NodeId, Owner, OwnerId, OwnerKind, PodChange, PodState,
 };
@@ -30,6 +30,7 @@ use retirement::Retirement;
 use stateful_set::StatefulSet;
 
 pub use daemon_set::{daemon_class, daemon_runs_on};
+pub use stateful_set::create_member;
 
 const STREAM: &str = "workloads";
 
@@ -39,8 +40,8 @@ struct Agenda {
     dirty: Vec<OwnerId>,
     is_dirty: IdVec<OwnerId, bool>,
     /// These keep a run going; `idle` ones do not.
-    timers: Alarms<OwnerId>,
-    idle: Alarms<OwnerId>,
+    timers: Timers<OwnerId>,
+    idle: Timers<OwnerId>,
 }
 
 impl Agenda {

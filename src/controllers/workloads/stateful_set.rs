@@ -135,6 +135,42 @@ fn admit(
     api::admit_template(cluster, id, &template)
 }
 
+/// The pod of an ordinal, from an earlier template or else the present one. It makes the claims.
+fn draft(
+    cluster: &mut Cluster,
+    id: OwnerId,
+    ordinal: u32,
+    earlier: Option<&PodTemplate>,
+) -> Result<NewPod, String> {
+    let owner = cluster.owner(id);
+    let name = format!("{}-{ordinal}", owner.name);
+    if cluster.find_named_pod(&owner.namespace, &name).is_some() {
+        return Err(format!("pods \"{name}\" already exists"));
+    }
+    let object = owner.object.clone().unwrap_or_default();
+    let template = earlier.or(owner.template()).cloned().unwrap_or_default();
+    let node = template
+        .spec
+        .node_name
+        .as_ref()
+        .map(|name| cluster.intern_node(name));
+    // The claims of an earlier pod of this name may be on their way out.
+    api::tend_claims(cluster);
+    create_claims(cluster, &object, ordinal)?;
+    let class = admit(cluster, id, template, ordinal).map_err(|why| api::forbidden(&name, &why))?;
+    let name = PodName::Given(Arc::new(name.into()));
+    Ok(NewPod {
+        node,
+        ..NewPod::new(name, class, cluster.now())
+    })
+}
+
+/// Creates one pod of a StatefulSet as its controller would, for what-ifs.
+pub fn create_member(cluster: &mut Cluster, id: OwnerId, ordinal: u32) -> Result<PodId, String> {
+    let new = draft(cluster, id, ordinal, None)?;
+    api::create_pod(cluster, new)
+}
+
 impl StatefulSet {
     pub fn observe(&mut self, cluster: &Cluster, id: OwnerId, change: &PodChange) -> bool {
         let set_name = &cluster.owner(id).name;
@@ -280,38 +316,16 @@ impl StatefulSet {
     }
 
     fn draft(&self, cluster: &mut Cluster, id: OwnerId, ordinal: u32) -> Result<NewPod, String> {
-        let owner = cluster.owner(id);
-        let name = format!("{}-{ordinal}", owner.name);
-        if cluster.find_named_pod(&owner.namespace, &name).is_some() {
-            return Err(format!("pods \"{name}\" already exists"));
+        if ordinal - self.wanted.start >= cluster.owner(id).partition() {
+            return draft(cluster, id, ordinal, None);
         }
-        let object = owner.object.clone().unwrap_or_default();
-        let is_held_back = ordinal - self.wanted.start < owner.partition();
-        let template = self
-            .settled
-            .as_ref()
-            .filter(|_| is_held_back)
-            .or(owner.template());
-        let template = template.cloned().unwrap_or_default();
-        let node = template
-            .spec
-            .node_name
-            .as_ref()
-            .map(|name| cluster.intern_node(name));
-        // The claims of an earlier pod of this name may be on their way out.
-        api::tend_claims(cluster);
-        create_claims(cluster, &object, ordinal)?;
-        let class = match self.older_classes.get(&ordinal).filter(|_| is_held_back) {
-            Some(&class) => class,
-            None => {
-                admit(cluster, id, template, ordinal).map_err(|why| api::forbidden(&name, &why))?
-            }
-        };
-        let name = PodName::Given(Arc::new(name.into()));
-        Ok(NewPod {
-            node,
-            ..NewPod::new(name, class, cluster.now())
-        })
+        let new = draft(cluster, id, ordinal, self.settled.as_ref())?;
+        let class = self
+            .older_classes
+            .get(&ordinal)
+            .copied()
+            .unwrap_or(new.class);
+        Ok(NewPod { class, ..new })
     }
 
     /// The ordinals of the pods that are not wanted, the highest first.

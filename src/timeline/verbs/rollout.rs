@@ -10,7 +10,7 @@ use crate::api;
 use crate::cluster::{Cluster, OwnerId};
 use crate::model::command::{Patch, Selection};
 use crate::model::{Kind, Object};
-use crate::time::{Span, Time};
+use crate::time::{Span, Time, earliest};
 use crate::timeline::task::{Context, Progress};
 use crate::view;
 
@@ -134,7 +134,8 @@ impl RolloutWatch {
             }
             if !status.is_done && self.waits {
                 if self.deadline.is_none_or(|end| context.now() < end) {
-                    return Progress::watching(self.deadline);
+                    let stalls = context.cluster.progress_deadline(owner);
+                    return Progress::watching(earliest(self.deadline, stalls));
                 }
                 let error = "error: timed out waiting for the condition";
                 return Progress::Over(Err(format!("{error}\n{}", self.last_message)));
@@ -148,18 +149,3 @@ impl RolloutWatch {
         self.last_message.clone()
     }
 }
-
-// Until the controllers land, whose inherent methods take over by themselves.
-struct Status {
-    is_done: bool,
-    message: String,
-}
-trait Interim {
-    fn rollout_status(&self, _: OwnerId) -> Result<Status, String> {
-        Err("the controllers have not landed".into())
-    }
-    fn undo_rollout(&mut self, _: OwnerId, _: Option<u64>) -> Result<String, String> {
-        Err("the controllers have not landed".into())
-    }
-}
-impl Interim for Cluster {}

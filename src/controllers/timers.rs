@@ -1,4 +1,6 @@
 //! Timers that can be moved and cancelled, at most one for each pod, node or owner.
+//!
+//! Unlike `time::Alarms`, these are indexed by dense numbers, as every pod sets some.
 
 use crate::cluster::{Id, PodId};
 use crate::time::{EventQueue, Span, Time};
@@ -21,17 +23,17 @@ impl Keyed for PodId {
 }
 
 #[derive(Clone, Debug)]
-pub struct Alarms<K> {
-    /// May hold keys whose alarms have since moved: `entries` has the truth.
+pub struct Timers<K> {
+    /// May hold keys whose timers have since moved: `entries` has the truth.
     queue: EventQueue<u32>,
     /// `Time::NEVER` where none is set.
     entries: Vec<(Time, K)>,
     count: usize,
 }
 
-impl<K> Default for Alarms<K> {
+impl<K> Default for Timers<K> {
     fn default() -> Self {
-        Alarms {
+        Timers {
             queue: EventQueue::default(),
             entries: Vec::new(),
             count: 0,
@@ -39,7 +41,7 @@ impl<K> Default for Alarms<K> {
     }
 }
 
-impl<K: Keyed> Alarms<K> {
+impl<K: Keyed> Timers<K> {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.count == 0
@@ -51,7 +53,7 @@ impl<K: Keyed> Alarms<K> {
         (*due != Time::NEVER).then_some(*due)
     }
 
-    /// Sets the alarm, unless it is already set to ring no later.
+    /// Sets the timer, unless it is already set to ring no later.
     #[inline]
     pub fn ring_by(&mut self, subject: K, at: Time) {
         let key = subject.key();
