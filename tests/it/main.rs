@@ -1,6 +1,11 @@
 //! The tests that go through the command line or the library, as one binary.
 
+mod admission;
+mod claims;
 mod decisions;
+mod dumps;
+mod objects;
+mod quota;
 mod random_clusters;
 mod scheduler_invariants;
 mod input;
