@@ -6,7 +6,7 @@ mod decisions;
 mod dumps;
 mod objects;
 mod quota;
+mod input;
 mod random_clusters;
 mod scheduler_invariants;
-mod input;
 mod support;

@@ -35,9 +35,12 @@ struct Builder<'a> {
     open: Vec<Open>,
     /// Each anchor's value, and its height.
     anchors: FxHashMap<usize, (Tree<'a>, usize)>,
-    /// The tokens that the text itself holds, and those that aliases have added.
-    written: usize,
-    expanded: usize,
+    /// About how many bytes have been copied for anchors and aliases.
+    copied: usize,
+}
+
+fn weight(node: Node) -> usize {
+    node.0.len() + node.texts().map(|(text, _)| text.len()).sum::<usize>()
 }
 
 impl<'a> Builder<'a> {
@@ -50,6 +53,7 @@ impl<'a> Builder<'a> {
 
     fn finish_value(&mut self, index: usize, anchor: usize, height: usize) {
         if anchor != 0 {
+            self.copied += weight(self.tree.node(index));
             self.anchors
                 .insert(anchor, (self.tree.copy_of(index), height));
         }
@@ -73,7 +77,6 @@ impl<'a> Builder<'a> {
             "" | "~" | "null" | "Null" | "NULL" => Content::Null,
             _ => Content::Plain(text),
         };
-        self.written += 1;
         let index = self.tree.push(content, at);
         self.finish_value(index, anchor, 0);
     }
@@ -85,7 +88,6 @@ impl<'a> Builder<'a> {
         if self.open.len() >= DEPTH_MAX {
             return Err(TOO_DEEP);
         }
-        self.written += 1;
         let index = self.tree.push(content, at);
         self.open.push(Open {
             index,
@@ -135,11 +137,7 @@ impl<'a> Builder<'a> {
             .anchors
             .get(&anchor)
             .ok_or("an alias is inside its own anchor")?;
-        self.written += 1;
-        self.expanded += value.token_count();
-        if self.expanded > self.written * EXPANSION_MAX {
-            return Err("aliases expand this document too much: podsim's limit is 100-fold");
-        }
+        self.copied += weight(value.root());
         if self.open.len() + height > DEPTH_MAX {
             return Err(TOO_DEEP);
         }
@@ -185,6 +183,7 @@ impl<'a> Tree<'a> {
         let offset = |within: Option<usize>| (range.start + within.unwrap_or(0)) as u32;
         let mut documents = Vec::new();
         let mut builder = Builder::default();
+        let mut at = offset(None);
         for parsed in Parser::new_from_str(&file[range.clone()]) {
             let (event, span) = parsed.map_err(|error| {
                 let message = error.info();
@@ -198,7 +197,12 @@ impl<'a> Tree<'a> {
                     at: offset(error.marker().byte_offset()),
                 }
             })?;
-            let at = offset(span.start.byte_offset());
+            at = at.max(offset(span.start.byte_offset()));
+            if builder.copied / EXPANSION_MAX > at as usize - range.start {
+                let message =
+                    "aliases expand this document too much: podsim's limit is 100-fold".into();
+                return Err(SyntaxError { message, at });
+            }
             if let Event::DocumentEnd { .. } = event {
                 let tree = std::mem::take(&mut builder).tree;
                 documents

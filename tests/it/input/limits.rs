@@ -82,6 +82,12 @@ fn aliases_may_repeat_but_not_explode() {
         (1..30).map(level).collect::<String>()
     );
     assert_has(&problems(&bomb), &["100-fold"]);
+    let long_text = format!(
+        "kind: Role\na: &a {}\nb: [{}]",
+        "x".repeat(100_000),
+        "*a, ".repeat(200)
+    );
+    assert_has(&problems(&long_text), &["100-fold"]);
     let repeats = pod("a", &format!("x: &x {{a: b}}, y: [{}]", "*x, ".repeat(500)));
     assert_eq!(names("pods", &repeats, &[]), ["a"]);
 }
