@@ -173,9 +173,22 @@ impl Cluster {
         }
     }
 
+    /// Sets a DaemonSet's replicas. The first count is news even if it is 0.
+    pub fn set_desired_nodes(&mut self, id: OwnerId, count: u32) {
+        self.set_replicas(id, count);
+        if !std::mem::replace(&mut self.progress_mut(id).has_counted_nodes, true) {
+            self.changes.push(Change::Owner(id));
+        }
+    }
+
     pub fn set_owner_object(&mut self, id: OwnerId, object: Arc<Workload>) {
         let owner = &mut self.owners.all[id];
+        let revision = |owner: &Owner| owner.template().map(|template| template.revision);
+        let before = revision(owner);
         owner.object = Some(object);
+        if revision(owner) != before {
+            owner.progress.advanced = Some(self.now);
+        }
         owner.record_template();
         self.changes.push(Change::Owner(id));
     }

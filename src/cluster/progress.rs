@@ -41,6 +41,8 @@ pub struct Progress {
     pub templates: Vec<(u64, PodTemplate)>,
     /// A StatefulSet or DaemonSet as it came, which tells how to read its dumped pods' labels.
     original: Option<Arc<Workload>>,
+    /// Whether a DaemonSet's controller has yet counted the nodes that want a pod.
+    pub(super) has_counted_nodes: bool,
     /// A Job's counts, which outlast its pods.
     pub succeeded: u32,
     pub failed: u32,

@@ -201,6 +201,9 @@ fn deployment_status(owner: &Owner, counts: PodCounts, updated: u32) -> RolloutS
 
 fn daemon_set_status(owner: &Owner, updated: u32) -> RolloutStatus {
     let (name, wanted, available) = (&owner.name, owner.replicas, owner.counts.available);
+    if !owner.progress.has_counted_nodes {
+        return waiting("Waiting for daemon set spec update to be observed...".into());
+    }
     // With maxSurge, an old pod stands in on its node until the new one is available.
     let updated = updated.min(wanted.saturating_sub(owner.counts.active - updated));
     let lack = if updated < wanted {

@@ -193,7 +193,7 @@ impl DaemonSet {
         for node in std::mem::take(&mut self.changed_nodes) {
             self.judge(cluster, node);
         }
-        cluster.set_replicas(id, self.desired);
+        cluster.set_desired_nodes(id, self.desired);
         for node in std::mem::take(&mut self.dirty) {
             self.posts[node].is_dirty = false;
             let stage = self.tend(cluster, id, node, tools);
