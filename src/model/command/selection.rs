@@ -26,20 +26,6 @@ pub struct Item {
     pub name: Option<Text>,
 }
 
-impl Selection {
-    pub fn node(name: &str) -> Selection {
-        let item = Item {
-            kind: Kind::Node,
-            namespace: None,
-            name: Some(name.into()),
-        };
-        Selection {
-            items: vec![item],
-            ..Selection::default()
-        }
-    }
-}
-
 /// `--field-selector`. The empty one passes everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FieldSelector(pub Vec<FieldTest>);
