@@ -14,6 +14,9 @@ use crate::model::scenario::NodePool;
 use crate::model::selector::LabelSelector;
 use crate::model::{Object, Text, keys};
 
+/// A pod, with its place among the input's objects.
+type Listed<'a> = (usize, &'a Pod);
+
 /// The input's nodes that one pool has taken.
 pub(super) struct Adoption {
     /// As the pool reshapes them, with those that its `count` drops.
@@ -84,7 +87,7 @@ impl Given {
     /// The input, with the pods that their resized node has no room for starting over.
     pub fn refitted<'a>(&self, objects: &'a [Object]) -> Cow<'a, [Object]> {
         let mut objects_now = Cow::Borrowed(objects);
-        let mut by_node: OrderedMap<&Text, (&Node, Vec<(usize, &Pod)>)> = (self.resized.iter())
+        let mut by_node: OrderedMap<&Text, (&Node, Vec<Listed>)> = (self.resized.iter())
             .map(|node| (&node.metadata.name, (&**node, Vec::new())))
             .collect();
         for (index, object) in objects.iter().enumerate() {
@@ -126,7 +129,7 @@ fn reshaped(node: &Node, pool: &NodePool) -> Node {
 }
 
 /// The pods that find no room, when those that cannot move and then the most important go first.
-fn crowded_out<'a>(node: &Node, mut pods: Vec<(usize, &'a Pod)>) -> Vec<(usize, &'a Pod)> {
+fn crowded_out<'a>(node: &Node, mut pods: Vec<Listed<'a>>) -> Vec<Listed<'a>> {
     pods.sort_by_key(|(_, pod)| (api::can_start_over(pod), Reverse(pod.spec.priority)));
     let mut resources = Resources::default();
     let room = resources.amounts(node.allocatable());

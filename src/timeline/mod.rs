@@ -19,7 +19,6 @@ use crate::model::scenario::Scenario;
 use crate::outcome::{CommandRecord, Summary};
 use crate::pools::Pools;
 use crate::time::{Activity, Alarms, Time, earliest};
-pub use drain::Blockage;
 use drain::Drains;
 use fleet::{Outages, UpgradeLog};
 use log::CommandLog;
@@ -54,7 +53,6 @@ struct Shared {
     outages: Outages,
     commands: CommandLog,
     upgrades: UpgradeLog,
-    blockages: Vec<Blockage>,
 }
 
 impl Timeline {
@@ -95,11 +93,6 @@ impl Timeline {
     /// The commands so far, in the order in which they started.
     pub fn records(&self) -> &[CommandRecord] {
         self.shared.commands.records()
-    }
-
-    /// Every pod that has made a `kubectl drain` fail.
-    pub fn blockages(&self) -> &[Blockage] {
-        &self.shared.blockages
     }
 
     /// Whether it has drawn anything that another seed would draw differently.

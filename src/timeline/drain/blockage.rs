@@ -1,9 +1,6 @@
 //! Why a pod will not leave: kubectl's words, and the cause behind them.
 
-use crate::cluster::{
-    BudgetId, ClassId, Cluster, EvictionRefusal, NodeId, PodId, PodName, PodState,
-};
-use crate::model::Text;
+use crate::cluster::{BudgetId, ClassId, Cluster, EvictionRefusal, PodId, PodName, PodState};
 use crate::model::policy::{BudgetSpec, BudgetStatus};
 use crate::time::Span;
 
@@ -13,20 +10,16 @@ const SEVERAL_BUDGETS: &str = "This pod has more than one PodDisruptionBudget, w
 /// A pod that keeps a node from being drained.
 #[derive(Clone, Debug)]
 pub struct Blockage {
-    pub node: Text,
-    /// As `namespace/name`.
-    pub pod: Text,
-    /// As `namespace/name`. For a pod without an owner, the pod itself.
-    pub workload: Text,
+    pub class: ClassId,
     /// What kubectl says.
-    pub error: Text,
+    pub error: String,
     /// What is behind that, where kubectl does not say.
-    pub cause: Option<Text>,
+    pub cause: Option<String>,
 }
 
 impl Blockage {
     /// The cause if there is one to give, else kubectl's words.
-    pub fn message(&self) -> &Text {
+    pub fn message(&self) -> &str {
         self.cause.as_ref().unwrap_or(&self.error)
     }
 }
@@ -71,22 +64,12 @@ impl Victim {
         format!("error when waiting for pod \"{name}\" in namespace \"{namespace}\" to terminate")
     }
 
-    pub fn blocking(
-        &self,
-        cluster: &Cluster,
-        node: NodeId,
-        error: String,
-        cause: Option<String>,
-    ) -> Blockage {
-        let pod = self.path(cluster);
-        let owner = cluster.class(self.class).key.owner;
-        let workload = owner.map(|owner| cluster.owner(cluster.workload_of(owner)).path());
+    fn blocking(&self, error: String, cause: Option<String>) -> Blockage {
+        let class = self.class;
         Blockage {
-            node: cluster.node(node).name().clone(),
-            workload: workload.as_deref().unwrap_or(&pod).into(),
-            pod: pod.into(),
-            error: error.into(),
-            cause: cause.map(Text::from),
+            class,
+            error,
+            cause,
         }
     }
 }
@@ -96,12 +79,7 @@ pub fn retry_line(cluster: &Cluster, victim: &Victim) -> String {
     format!("{evicting} (will retry after 5s): {BUDGET_SPENT}")
 }
 
-pub fn refused(
-    cluster: &Cluster,
-    node: NodeId,
-    victim: &Victim,
-    refusal: EvictionRefusal,
-) -> Blockage {
+pub fn refused(cluster: &Cluster, victim: &Victim, refusal: EvictionRefusal) -> Blockage {
     let error = match refusal {
         EvictionRefusal::BudgetSpent(_) => retry_line(cluster, victim),
         EvictionRefusal::SeveralBudgets => {
@@ -109,12 +87,11 @@ pub fn refused(
         }
     };
     let cause = why_refused(cluster, victim, refusal);
-    victim.blocking(cluster, node, error, Some(cause))
+    victim.blocking(error, Some(cause))
 }
 
 pub fn timed_out(
     cluster: &Cluster,
-    node: NodeId,
     victim: &Victim,
     refusal: Option<EvictionRefusal>,
     timeout: Span,
@@ -122,18 +99,18 @@ pub fn timed_out(
     let evicting = victim.evicting(cluster);
     let error = format!("{evicting}: global timeout reached: {timeout}");
     let cause = refusal.map(|refusal| why_refused(cluster, victim, refusal));
-    victim.blocking(cluster, node, error, cause)
+    victim.blocking(error, cause)
 }
 
-pub fn wait_timed_out(cluster: &Cluster, node: NodeId, victim: &Victim) -> Blockage {
+pub fn wait_timed_out(cluster: &Cluster, victim: &Victim) -> Blockage {
     let error = format!("{}: context deadline exceeded", victim.waiting(cluster));
-    victim.blocking(cluster, node, error, why_terminating(cluster, victim.pod))
+    victim.blocking(error, why_terminating(cluster, victim.pod))
 }
 
 /// For an evicted pod, if it cannot finish terminating.
-pub fn never_gone(cluster: &Cluster, node: NodeId, victim: &Victim) -> Option<Blockage> {
+pub fn never_gone(cluster: &Cluster, victim: &Victim) -> Option<Blockage> {
     let cause = why_terminating(cluster, victim.pod)?;
-    Some(victim.blocking(cluster, node, victim.waiting(cluster), Some(cause)))
+    Some(victim.blocking(victim.waiting(cluster), Some(cause)))
 }
 
 /// What keeps a deleted pod from ever going, if anything.

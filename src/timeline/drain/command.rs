@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
+use super::blockage::Blockage;
 use super::filter::Sorted;
-use super::{Blockage, DrainId, Drains, NodeDrain, Rules};
+use super::{DrainId, Drains, NodeDrain, Rules};
 use crate::cluster::{Cluster, NodeId, OrderedSet};
 use crate::model::command::Drain;
 use crate::time::{Span, Time};
@@ -17,7 +18,7 @@ pub struct DrainCommand {
     waiting: VecDeque<NodeId>,
     current: Option<DrainId>,
     /// What was said of each node that failed.
-    errors: Vec<String>,
+    errors: Vec<(NodeId, String)>,
 }
 
 impl DrainCommand {
@@ -48,11 +49,7 @@ impl DrainCommand {
             self.current = self.begin(node, context);
         }
         context.shared.drains.note_length(now - self.started);
-        Progress::Over(if self.errors.is_empty() {
-            Ok(())
-        } else {
-            Err(self.errors.join("\n"))
-        })
+        Progress::Over(verdict(context.cluster, &self.errors).map_or(Ok(()), Err))
     }
 
     /// Its errors so far, and those that it would end with if it were stopped now.
@@ -60,8 +57,9 @@ impl DrainCommand {
         let drain = drains.get(self.current?);
         let blockages = [drain.failures.clone(), drain.obstacles(cluster)].concat();
         let mut errors = self.errors.clone();
-        errors.extend(failure_of(cluster, drain.node(), &blockages));
-        (!errors.is_empty()).then(|| errors.join("\n"))
+        let failure = failure_of(cluster, drain.node(), &blockages);
+        errors.extend(failure.map(|failure| (drain.node(), failure)));
+        verdict(cluster, &errors)
     }
 
     pub fn abandon(&mut self, context: &mut Context, at: Time) {
@@ -72,8 +70,6 @@ impl DrainCommand {
         let drain = shared.drains.take(id, at);
         shared.drains.note_length(at - self.started);
         context.output.append(&drain.output);
-        shared.blockages.extend_from_slice(&drain.failures);
-        shared.blockages.extend(drain.obstacles(context.cluster));
     }
 
     fn begin(&mut self, node: NodeId, context: &mut Context) -> Option<DrainId> {
@@ -81,9 +77,8 @@ impl DrainCommand {
         let sorted = Sorted::of(cluster, node, &self.flags);
         let refusals = sorted.errors(cluster);
         if !refusals.is_empty() {
-            self.errors.push(unable_to_drain(cluster, node, &refusals));
-            let blockages = sorted.blockages(cluster, node);
-            context.shared.blockages.extend(blockages);
+            let error = unable_to_drain(cluster, node, &refusals);
+            self.errors.push((node, error));
             return None;
         }
         if context.output.is_kept()
@@ -106,14 +101,22 @@ impl DrainCommand {
     fn conclude(&mut self, drain: NodeDrain, context: &mut Context) {
         context.output.append(&drain.output);
         match failure_of(context.cluster, drain.node(), &drain.failures) {
-            Some(error) => self.errors.push(error),
+            Some(error) => self.errors.push((drain.node(), error)),
             None => {
                 let name = context.cluster.node(drain.node()).name();
                 context.output.line(format_args!("node/{name} drained"));
             }
         }
-        context.shared.blockages.extend(drain.failures);
     }
+}
+
+/// Each node's failure, and then the list of those nodes.
+fn verdict(cluster: &Cluster, errors: &[(NodeId, String)]) -> Option<String> {
+    let mut lines: Vec<String> = errors.iter().map(|(_, error)| error.clone()).collect();
+    lines.push("There are pending nodes to be drained:".into());
+    let names = errors.iter().map(|(node, _)| cluster.node(*node).name());
+    lines.extend(names.map(|name| format!(" {name}")));
+    (!errors.is_empty()).then(|| lines.join("\n"))
 }
 
 fn unable_to_drain(cluster: &Cluster, node: NodeId, errors: &[String]) -> String {
@@ -125,17 +128,17 @@ fn unable_to_drain(cluster: &Cluster, node: NodeId, errors: &[String]) -> String
     format!("error: unable to drain node \"{name}\" due to error: {errors}, continuing command...")
 }
 
-/// kubectl's message, then a line with the cause for each workload.
+/// kubectl's message, then a line with the cause for each kind of pod.
 fn failure_of(cluster: &Cluster, node: NodeId, blockages: &[Blockage]) -> Option<String> {
     if blockages.is_empty() {
         return None;
     }
-    let errors: Vec<String> = blockages.iter().map(|one| one.error.to_string()).collect();
+    let errors: Vec<String> = blockages.iter().map(|one| one.error.clone()).collect();
     let mut message = unable_to_drain(cluster, node, &errors);
     let mut explained = OrderedSet::default();
     for blockage in blockages {
         if let Some(cause) = &blockage.cause
-            && explained.insert(&blockage.workload)
+            && explained.insert(blockage.class)
         {
             message.push('\n');
             message.push_str(cause);

@@ -1,6 +1,5 @@
 //! Which pods of a node `kubectl drain` evicts, leaves and refuses.
 
-use super::blockage::{Blockage, Victim};
 use crate::cluster::{Cluster, NodeId, Owner, Pod, PodId, PodState};
 use crate::model::command::Drain;
 use crate::model::keys;
@@ -56,19 +55,6 @@ impl Sorted {
         refusals
             .map(|what| format!("cannot delete {what}"))
             .collect()
-    }
-
-    pub fn blockages(&self, cluster: &Cluster, node: NodeId) -> Vec<Blockage> {
-        let mut blockages = Vec::new();
-        for (why, pods) in &self.refusals {
-            for &pod in pods {
-                let victim = Victim::new(cluster, pod);
-                let why = why.trim_start_matches("cannot delete ");
-                let error = format!("cannot delete {why}: {}", victim.path(cluster));
-                blockages.push(victim.blocking(cluster, node, error, None));
-            }
-        }
-        blockages
     }
 }
 

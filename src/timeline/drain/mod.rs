@@ -15,7 +15,7 @@ use super::log::Output;
 use super::task::TaskId;
 use crate::cluster::{Cluster, NodeId, PodId, Subject};
 use crate::time::{Alarms, Span, Time};
-pub use blockage::{Blockage, why_terminating};
+pub use blockage::why_terminating;
 pub use command::DrainCommand;
 pub use node::{Hold, NodeDrain, Rules};
 
@@ -124,7 +124,7 @@ impl Drains {
 
 /// Whether that changed anything.
 pub fn set_cordon(cluster: &mut Cluster, node: NodeId, is_cordoned: bool) -> bool {
-    let differs = cluster.node(node).is_cordoned() != is_cordoned;
+    let differs = cluster.node(node).is_present && cluster.node(node).is_cordoned() != is_cordoned;
     if differs {
         cluster.edit_node(node, |node| node.spec.unschedulable = is_cordoned);
         let reason = if is_cordoned {

@@ -102,10 +102,10 @@ impl NodeDrain {
     pub fn obstacles(&self, cluster: &Cluster) -> Vec<Blockage> {
         let refused = self.staying.iter().filter_map(|(victim, _)| {
             let refusal = refusal_of(cluster, victim)?;
-            Some(blockage::refused(cluster, self.node, victim, refusal))
+            Some(blockage::refused(cluster, victim, refusal))
         });
         let stuck = self.leaving.iter();
-        let stuck = stuck.filter_map(|victim| blockage::never_gone(cluster, self.node, victim));
+        let stuck = stuck.filter_map(|victim| blockage::never_gone(cluster, victim));
         refused.chain(stuck).collect()
     }
 
@@ -143,7 +143,7 @@ impl NodeDrain {
         self.count_out(cluster);
         if is_late {
             for victim in self.leaving.drain(..) {
-                let failure = blockage::wait_timed_out(cluster, self.node, &victim);
+                let failure = blockage::wait_timed_out(cluster, &victim);
                 self.failures.push(failure);
             }
         }
@@ -168,7 +168,7 @@ impl NodeDrain {
             match self.remove(cluster, &victim, is_first) {
                 Ok(()) => self.leaving.push(victim),
                 Err(refusal @ EvictionRefusal::SeveralBudgets) if !self.rules.persists => {
-                    let failure = blockage::refused(cluster, self.node, &victim, refusal);
+                    let failure = blockage::refused(cluster, &victim, refusal);
                     self.failures.push(failure);
                 }
                 Err(refusal) => {
@@ -232,8 +232,10 @@ impl NodeDrain {
     fn time_out_staying(&mut self, cluster: &Cluster) {
         let timeout = self.rules.timeout.unwrap_or_default();
         for (victim, _) in self.staying.drain(..) {
+            let path = victim.path(cluster);
+            self.output.line(format_args!("evicting pod {path}"));
             let refusal = refusal_of(cluster, &victim);
-            let failure = blockage::timed_out(cluster, self.node, &victim, refusal, timeout);
+            let failure = blockage::timed_out(cluster, &victim, refusal, timeout);
             self.failures.push(failure);
         }
     }

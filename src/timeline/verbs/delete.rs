@@ -10,6 +10,8 @@ use crate::timeline::drain::why_terminating;
 use crate::timeline::task::{Context, Progress};
 use crate::view::{self, Found};
 
+const FORCE_WARNING: &str = "Warning: Immediate deletion does not wait for confirmation that the running resource has been terminated. The resource may continue to run on the cluster indefinitely.";
+
 /// Something that was deleted and may linger.
 #[derive(Clone, Debug)]
 enum Lingering {
@@ -25,13 +27,17 @@ pub struct Deletion {
 }
 
 impl Deletion {
-    pub fn start(context: &mut Context, delete: &Delete) -> Result<Deletion, String> {
+    pub fn start(context: &mut Context, delete: &Delete) -> Deletion {
         let (found, mut errors) = target::find(context.cluster, &delete.selection);
+        if delete.grace_seconds == Some(0) {
+            context.output.line(FORCE_WARNING);
+        }
+        if found.is_empty() && errors.is_empty() {
+            context.output.line("No resources found");
+            target::note_nothing_found(context.cluster, &delete.selection);
+        }
         if delete.ignore_not_found {
             errors = Errors::default();
-        } else if found.is_empty() {
-            errors.result()?;
-            context.output.line("No resources found");
         }
         let timeout = delete.timeout.filter(|&timeout| timeout > Span::ZERO);
         let mut deletion = Deletion {
@@ -50,10 +56,10 @@ impl Deletion {
                 Found::Other(object) => deletion.delete_object(context, &object, options),
             }
         }
-        if !delete.wait {
+        if !delete.wait || !deletion.errors.is_empty() {
             deletion.lingering.clear();
         }
-        Ok(deletion)
+        deletion
     }
 
     pub fn resume(&mut self, context: &mut Context) -> Progress {

@@ -205,8 +205,11 @@ fn patch_containers(
     patch_of: impl Fn(&Container) -> Option<Value>,
 ) -> Result<bool, String> {
     let spec = pod_spec(object).ok_or_else(|| {
-        let name = name_of(object);
-        format!("error: {name} the object is not a pod or does not have a pod template")
+        let (kind, name) = (object.kind().names(), &object.meta().name);
+        format!(
+            "error: {}/{name} the object is not a pod or does not have a pod template: *v1.{}",
+            kind.plural, kind.kind
+        )
     })?;
     let mut patch = json!({"spec": {}});
     let lists = [

@@ -23,7 +23,7 @@ pub fn start(
     context: &mut Context,
 ) -> Result<Option<Lasting>, String> {
     let lasting = match verb {
-        Verb::Delete(delete) => Lasting::Delete(Deletion::start(context, delete)?),
+        Verb::Delete(delete) => Lasting::Delete(Deletion::start(context, delete)),
         Verb::Drain(drain) => {
             let nodes = nodes::cordon(context, &drain.selection, true)?;
             Lasting::Drain(DrainCommand::new(nodes, drain, context.now()))

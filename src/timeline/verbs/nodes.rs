@@ -1,6 +1,6 @@
 //! The verbs that mark nodes: `cordon`, `uncordon`, `taint` and `fail`.
 
-use super::target::for_each;
+use super::target::{for_each, note_nothing_found};
 use crate::cluster::{Cluster, NodeId};
 use crate::model::Object;
 use crate::model::command::{Failure, NodeTarget, Retaint, Selection};
@@ -50,11 +50,7 @@ pub fn cordon(
 ) -> Result<Vec<NodeId>, String> {
     let nodes = selected(context.cluster, selection)?;
     if nodes.is_empty() {
-        context.output.line("No resources found");
-        let labels = &selection.labels;
-        context.cluster.assume(format!(
-            "A cordon, uncordon or drain found no node with the labels {labels}, and did nothing"
-        ));
+        note_nothing_found(context.cluster, selection);
     }
     let verb = if is_cordoned {
         "cordoned"

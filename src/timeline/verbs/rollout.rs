@@ -22,6 +22,18 @@ fn about(object: &Object, what: &str) -> String {
     format!("error: {resource} \"{name}\" {what}")
 }
 
+/// Such as `CronJob.batch`.
+fn group_kind(kind: Kind) -> String {
+    let names = kind.names();
+    api::resource_name(kind).replacen(names.plural, names.kind, 1)
+}
+
+fn say_none_found(context: &mut Context, selection: &Selection) {
+    let namespace = selection.namespace.as_deref().unwrap_or("any");
+    let output = &mut context.output;
+    output.line(format_args!("No resources found in {namespace} namespace."));
+}
+
 fn is_paused(object: &Object) -> bool {
     matches!(object, Object::Deployment(one) if one.spec.paused == Some(true))
 }
@@ -52,7 +64,10 @@ pub fn restart(context: &mut Context, selection: &Selection) -> Result<(), Strin
         }
         Ok("restarted")
     };
-    for_each(context, selection, act).map(drop)
+    if for_each(context, selection, act)? == 0 {
+        say_none_found(context, selection);
+    }
+    Ok(())
 }
 
 pub fn set_paused(context: &mut Context, selection: &Selection, pause: bool) -> Result<(), String> {
@@ -77,7 +92,7 @@ pub fn set_paused(context: &mut Context, selection: &Selection, pause: bool) -> 
 pub fn undo(context: &mut Context, selection: &Selection, to: Option<u64>) -> Result<(), String> {
     let act = |context: &mut Context, object: Object| {
         let owner = rolling_owner(context.cluster, &object).ok_or_else(|| {
-            let kind = object.kind().names().kind;
+            let kind = group_kind(object.kind());
             format!("error: no rollbacker has been implemented for \"{kind}\"")
         })?;
         let undone = context.cluster.undo_rollout(owner, to);
@@ -97,16 +112,19 @@ pub struct RolloutWatch {
 
 impl RolloutWatch {
     pub fn start(
-        context: &Context,
+        context: &mut Context,
         selection: &Selection,
         timeout: Option<Span>,
         waits: bool,
     ) -> Result<RolloutWatch, String> {
+        let found = view::select(context.cluster, selection)?;
+        if found.is_empty() {
+            say_none_found(context, selection);
+        }
         let cluster = &*context.cluster;
-        let found = view::select(cluster, selection)?;
         let owners = found.iter().map(|one| {
             rolling_owner(cluster, &one.object(cluster)).ok_or_else(|| {
-                let kind = one.kind().names().kind;
+                let kind = group_kind(one.kind());
                 format!("error: no status viewer has been implemented for {kind}")
             })
         });

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::edit::put;
-use super::target::{for_each, owner_of};
+use super::target::{find, for_each, owner_of};
 use crate::cluster::{Cluster, OwnerId};
 use crate::model::autoscaling::PodAutoscaler;
 use crate::model::command::{Replicas, Scale};
@@ -18,10 +18,13 @@ pub fn scale(context: &mut Context, scale: &Scale) -> Result<(), String> {
     let act = |context: &mut Context, object: Object| {
         scale_one(context.cluster, &object, scale).map(|()| "scaled")
     };
-    match for_each(context, &scale.selection, act)? {
-        0 => Err("error: no objects passed to scale".into()),
-        _ => Ok(()),
+    let (found, errors) = find(context.cluster, &scale.selection);
+    if found.is_empty() {
+        let missing = errors.result().err().unwrap_or_default();
+        let missing = missing.replace("Error from server (NotFound):", "");
+        return Err(format!("error: no objects passed to scale{missing}"));
     }
+    for_each(context, &scale.selection, act).map(drop)
 }
 
 fn scale_one(cluster: &mut Cluster, object: &Object, scale: &Scale) -> Result<(), String> {

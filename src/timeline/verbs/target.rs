@@ -64,9 +64,25 @@ pub fn for_each<Said: AsRef<str>>(
         }
     }
     if found.is_empty() && errors.is_empty() {
-        context.output.line("No resources found");
+        note_nothing_found(context.cluster, selection);
     }
     errors.result().map(|()| found.len())
+}
+
+/// kubectl passes over this in silence, but it is more often a slip than not.
+pub fn note_nothing_found(cluster: &mut Cluster, selection: &Selection) {
+    let kinds: Vec<&str> = (selection.items.iter())
+        .map(|item| item.kind.names().plural)
+        .collect();
+    let (kinds, labels) = (kinds.join(" or "), &selection.labels);
+    let which = if labels.is_empty() {
+        String::new()
+    } else {
+        format!(" with the labels {labels}")
+    };
+    cluster.assume(format!(
+        "A command found no {kinds}{which}, and did nothing"
+    ));
 }
 
 /// Such as `deployment.apps/web`.
