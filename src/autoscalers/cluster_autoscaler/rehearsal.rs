@@ -1,0 +1,113 @@
+//! A copy of the cluster, in which the scheduler's own filters say where pods would fit.
+
+use std::sync::Arc;
+
+use super::Scan;
+use crate::api;
+use crate::autoscalers::pods::may_run_on;
+use crate::cluster::{ClassId, Cluster, NewPod, NodeId, OwnerId, PodId};
+use crate::model::{Kind, node};
+use crate::scheduler::Sandbox;
+
+pub struct Rehearsal {
+    sandbox: Sandbox,
+    /// Each DaemonSet and the class of its pods, from when the first node is added.
+    daemons: Option<Vec<(OwnerId, ClassId)>>,
+}
+
+/// A pod like this one that has no node yet.
+pub fn stand_in(cluster: &Cluster, id: PodId) -> NewPod {
+    let pod = cluster.pod(id);
+    NewPod {
+        requests: Some(pod.requests),
+        pin: pod.pin,
+        ..NewPod::new(pod.name.clone(), pod.class, pod.created)
+    }
+}
+
+fn daemons(cluster: &mut Cluster) -> Vec<(OwnerId, ClassId)> {
+    let sets = cluster.owners().filter(|(_, owner)| owner.is(Kind::DaemonSet) && !owner.is_deleted);
+    let sets: Vec<_> = sets.filter_map(|(id, owner)| Some((id, owner.object.clone()?))).collect();
+    let admitted = sets.into_iter().filter_map(|(id, set)| {
+        Some((id, api::admit_template(cluster, id, &set.spec.template).ok()?))
+    });
+    admitted.collect()
+}
+
+impl Rehearsal {
+    /// Expendable pods take no room in it, and pods that have preempted others do.
+    pub fn new(scan: &mut Scan) -> Rehearsal {
+        let (cluster, cutoff) = (&*scan.cluster, scan.flags.expendable_pods_priority_cutoff);
+        let mut sandbox = scan.scheduler.sandbox(cluster);
+        for (id, pod) in cluster.pods() {
+            if cluster.class(pod.class).priority < cutoff {
+                sandbox.cluster.remove_pod(id);
+            } else if let Some(node) = pod.nominated.filter(|_| pod.state.is_waiting()) {
+                sandbox.cluster.bind_pod(id, node);
+            }
+        }
+        Rehearsal { sandbox, daemons: None }
+    }
+
+    pub fn cluster(&mut self) -> &mut Cluster {
+        &mut self.sandbox.cluster
+    }
+
+    /// Adds a node with the pods that DaemonSets would put on it.
+    pub fn add_node(&mut self, object: Arc<node::Node>) -> NodeId {
+        let cluster = &mut self.sandbox.cluster;
+        if let Some(taken) = cluster.find_node(&object.metadata.name) {
+            return taken;
+        }
+        let node = cluster.add_node(Arc::clone(&object), None, None);
+        for &(owner, class) in &*self.daemons.get_or_insert_with(|| daemons(cluster)) {
+            if may_run_on(&cluster.class(class).key.spec, &object) {
+                let pod = NewPod::new(cluster.generate_name(owner), class, cluster.now());
+                cluster.add_pod(NewPod { node: Some(node), ..pod });
+            }
+        }
+        node
+    }
+
+    pub fn remove_node(&mut self, node: NodeId) {
+        let cluster = self.cluster();
+        for pod in cluster.node(node).pods.clone() {
+            cluster.remove_pod(pod);
+        }
+        cluster.remove_node(node);
+    }
+
+    /// Puts a pod on the first allowed node that passes the filters.
+    pub fn place(&mut self, pod: &NewPod, allows: impl Fn(NodeId) -> bool) -> Option<(PodId, NodeId)> {
+        let id = self.cluster().add_pod(pod.clone());
+        let found = self.sandbox.first_fit(id, allows);
+        match found {
+            Some(node) => self.cluster().bind_pod(id, node),
+            None => self.cluster().remove_pod(id),
+        }
+        Some((id, found?))
+    }
+
+    pub fn fits(&mut self, pod: &NewPod, node: NodeId) -> bool {
+        let placed = self.place(pod, |other| other == node);
+        placed.map(|(id, _)| self.cluster().remove_pod(id)).is_some()
+    }
+
+    /// Moves pods off their node. If one has nowhere to go, it is returned and none is moved.
+    pub fn vacate(&mut self, node: NodeId, pods: &[PodId], allows: impl Fn(NodeId) -> bool) -> Result<(), Box<NewPod>> {
+        let cluster = self.cluster();
+        let stand_ins: Vec<_> = pods.iter().map(|&pod| stand_in(cluster, pod)).collect();
+        pods.iter().for_each(|&pod| cluster.remove_pod(pod));
+        let place = |pod| self.place(pod, |other| other != node && allows(other));
+        let moved: Vec<_> = stand_ins.iter().map_while(place).collect();
+        let Some(stranded) = stand_ins.get(moved.len()).cloned() else {
+            return Ok(());
+        };
+        let cluster = self.cluster();
+        moved.into_iter().for_each(|(pod, _)| cluster.remove_pod(pod));
+        for pod in stand_ins {
+            cluster.add_pod(NewPod { node: Some(node), ..pod });
+        }
+        Err(Box::new(stranded))
+    }
+}

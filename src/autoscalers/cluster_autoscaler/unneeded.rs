@@ -1,0 +1,124 @@
+//! Which candidates are unneeded: no pod blocks, and all their pods fit on other nodes.
+
+use std::collections::BTreeMap;
+
+use super::Scan;
+use super::blockers::{self, Allowances};
+use super::kept::{Blocker, Kept};
+use super::rehearsal::{Rehearsal, stand_in};
+use super::removal::Removals;
+use super::utilization::pods_to_move;
+use crate::cluster::{NodeId, OrderedMap, PodId};
+use crate::time::{Span, Time};
+
+/// A candidate that could not go, and is left alone for a while.
+#[derive(Clone, Debug)]
+struct Refusal {
+    why: Kept,
+    recheck: Time,
+    /// `Unneeded::version` when it was refused.
+    version: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Unneeded {
+    /// Since when each has been so without a break. Empty nodes come first.
+    pub since: OrderedMap<NodeId, Time>,
+    refusals: BTreeMap<NodeId, Refusal>,
+    /// Goes up whenever the cluster changes.
+    pub version: u64,
+}
+
+/// What draining the nodes found unneeded so far in one scan would use up.
+struct Plan<'a> {
+    removals: &'a Removals,
+    allowances: Allowances,
+    /// Made for the first node whose pods need a place.
+    rehearsal: Option<Rehearsal>,
+}
+
+/// A rehearsal in which the pods of the nodes being drained already have their places.
+fn rehearse(scan: &mut Scan, removals: &Removals) -> Rehearsal {
+    let mut rehearsal = Rehearsal::new(scan);
+    for pod in removals.pods_to_replace(scan.cluster) {
+        rehearsal.cluster().remove_pod(pod);
+        rehearsal.place(&stand_in(scan.cluster, pod), |node| !removals.includes(node));
+    }
+    rehearsal
+}
+
+impl Plan<'_> {
+    fn add(&mut self, scan: &mut Scan, node: NodeId, own: &[PodId], is_going: impl Fn(NodeId) -> bool) -> Result<(), Kept> {
+        if let Some(why) = blockers::find(scan.cluster, scan.flags, own, &mut self.allowances) {
+            return Err(why);
+        }
+        if !own.is_empty() {
+            let removals = self.removals;
+            let rehearsal = self.rehearsal.get_or_insert_with(|| rehearse(scan, removals));
+            // With those that earlier candidates have sent here.
+            let pods = pods_to_move(rehearsal.cluster(), scan.flags, node);
+            let moved = rehearsal.vacate(node, &pods, |other| !is_going(other) && !removals.includes(other));
+            moved.map_err(|pod| Kept::ByPod { name: pod.name, class: pod.class, blocker: Blocker::NoPlace })?;
+        }
+        self.allowances.spend(scan.cluster, own);
+        Ok(())
+    }
+}
+
+impl Unneeded {
+    pub fn forget(&mut self) {
+        self.since.clear();
+    }
+
+    pub fn why_kept(&self, node: NodeId) -> Kept {
+        let refused = || Some(self.refusals.get(&node)?.why.clone());
+        let waiting = self.since.get(&node).map(|&since| Kept::UnneededSince(since));
+        waiting.or_else(refused).unwrap_or(Kept::NotScanned)
+    }
+
+    /// Empty candidates are tried first, then those that were unneeded before, then the rest.
+    pub fn update(&mut self, scan: &mut Scan, candidates: &[NodeId], removals: &Removals) {
+        let now = scan.cluster.now();
+        self.expire_refusals(scan);
+        let earlier = std::mem::take(&mut self.since);
+        let untried = candidates.iter().filter(|node| !self.refusals.contains_key(node));
+        let mut queue: Vec<_> = untried.map(|&node| (node, pods_to_move(scan.cluster, scan.flags, node))).collect();
+        queue.sort_by_cached_key(|(node, pods)| (!pods.is_empty(), earlier.get_index_of(node).unwrap_or(usize::MAX)));
+        let mut plan = Plan { removals, allowances: Allowances::default(), rehearsal: None };
+        for (node, pods) in queue {
+            match plan.add(scan, node, &pods, |other| self.since.contains_key(&other)) {
+                Ok(()) => {
+                    self.since.insert(node, earlier.get(&node).copied().unwrap_or(now));
+                }
+                Err(why) => {
+                    let (recheck, version) = (now + recheck_period(scan), self.version);
+                    self.refusals.insert(node, Refusal { why, recheck, version });
+                }
+            }
+        }
+        for refusal in candidates.iter().filter_map(|node| self.refusals.get(node)) {
+            let may_differ_from = if refusal.version == self.version { refusal.why.lapses_at() } else { now };
+            scan.look_again_at(may_differ_from.max(refusal.recheck));
+        }
+    }
+
+    /// Rechecks that were slept through would have failed again, and so put off the next one.
+    fn expire_refusals(&mut self, scan: &Scan) {
+        let (now, period) = (scan.cluster.now(), recheck_period(scan));
+        self.refusals.retain(|&node, refusal| {
+            if refusal.recheck < now {
+                let missed = Time::ZERO + (now - refusal.recheck);
+                refusal.recheck = refusal.recheck + missed.ceil_to(period).since_start();
+                // Whatever woke this scan may have ended the reason.
+                refusal.version = u64::MAX;
+            }
+            refusal.recheck > now && scan.cluster.node(node).is_present
+        });
+    }
+}
+
+/// A whole number of scans.
+fn recheck_period(scan: &Scan) -> Span {
+    let (timeout, interval) = (scan.flags.unremovable_node_recheck_timeout, scan.flags.scan_interval);
+    (Time::ZERO + timeout).ceil_to(interval).since_start().max(interval)
+}
