@@ -113,7 +113,8 @@ impl ScaleDown {
             }
             for node in pools.nodes(cluster, pool) {
                 let cached = self.utilizations.entry(node);
-                cached.take_if(|known| known.valid_until <= cluster.now());
+                let has_lapsed = cached.take_if(|known| known.valid_until <= cluster.now()).is_some();
+                self.unneeded.version += u64::from(has_lapsed);
                 let utilization = *cached.get_or_insert_with(|| Utilization::of(cluster, scan.flags, node));
                 again = again.min(utilization.valid_until);
                 if self.node_is_kept(cluster, node, utilization).is_none() {

@@ -109,8 +109,6 @@ impl Unneeded {
             if refusal.recheck < now {
                 let missed = Time::ZERO + (now - refusal.recheck);
                 refusal.recheck = refusal.recheck + missed.ceil_to(period).since_start();
-                // Whatever woke this scan may have ended the reason.
-                refusal.version = u64::MAX;
             }
             refusal.recheck > now && scan.cluster.node(node).is_present
         });
