@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod api;
+mod autoscalers;
 pub mod cli;
 mod cluster;
 mod controllers;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::cluster::Cluster;
 use crate::model::node::Node;
-use crate::model::scenario::AutoscalerFlags;
+use crate::model::scenario::{AutoscalerFlags, NODES_MAX};
 use crate::model::{ResourceList, keys};
-use crate::pools::{NodeGroup, POOL_LABELS, PoolId, Pools};
+use crate::api::POOL_LABELS;
+use crate::pools::{NodeGroup, PoolId, Pools};
 
 const MEMORY_CAPACITY_TOLERANCE: f64 = 0.015;
 const ALLOCATABLE_TOLERANCE: f64 = 0.05;
@@ -58,7 +59,7 @@ impl Sizes {
         let bounds = pools.pool(pool).autoscale.filter(|_| !pools.is_replacing(pool));
         let in_pool = bounds.map_or(0, |bounds| bounds.max.saturating_sub(self.of_pool(pools, pool)));
         let most = match flags.max_nodes_total {
-            0 => crate::model::scenario::NODES_MAX as u32,
+            0 => NODES_MAX as u32,
             most => most,
         };
         in_pool.min(most.saturating_sub(self.total))

@@ -23,7 +23,7 @@ use crate::model::scenario::{AutoscalerFlags, Scenario};
 use crate::outcome::AutoscalerReport;
 use crate::pools::Pools;
 use crate::scheduler::Scheduler;
-use crate::time::{Span, Time};
+use crate::time::Time;
 use groups::Sizes;
 use scale_down::ScaleDown;
 use scale_up::{Growth, ScaleUp};
@@ -65,8 +65,7 @@ impl ClusterAutoscaler {
     /// `None` if no pool is autoscaled.
     pub fn new(scenario: &Scenario, pools: &Pools) -> Option<ClusterAutoscaler> {
         pools.iter().find_map(|(_, pool)| pool.autoscale)?;
-        let mut flags = scenario.spec.autoscaler.clone();
-        flags.scan_interval = flags.scan_interval.max(Span::millis(1));
+        let flags = scenario.spec.autoscaler.clone();
         Some(ClusterAutoscaler {
             next_scan: Time::ZERO + flags.scan_interval,
             flags: Arc::new(flags),

@@ -43,7 +43,7 @@ impl Descheduler {
         if setup.steps.is_empty() {
             return Ok(None);
         }
-        let given = scenario.spec.descheduling_interval.filter(|&span| span > Span::ZERO);
+        let given = scenario.spec.descheduling_interval;
         if given.is_none() {
             cluster.assume("The descheduler runs every 2 minutes; a Scenario's `deschedulingInterval` changes that");
         }

@@ -50,9 +50,6 @@ pub fn parse_node_selector(text: Option<&Text>) -> Result<LabelSelector, String>
 
 impl Setup {
     pub fn new(policy: &Arc<DeschedulerPolicy>, cluster: &mut Cluster) -> Result<Setup, String> {
-        if policy.strategies.is_some() {
-            cluster.not_modelled("DeschedulerPolicy: the `strategies` of v1alpha1; write them as v1alpha2 `profiles`");
-        }
         let mut steps = Vec::new();
         for is_balance in [false, true] {
             for profile in &policy.profiles {
