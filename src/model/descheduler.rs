@@ -18,8 +18,6 @@ pub struct DeschedulerPolicy {
     pub max_no_of_pods_to_evict_per_namespace: Option<u32>,
     pub max_no_of_pods_to_evict_total: Option<u32>,
     pub grace_period_seconds: Option<i64>,
-    /// The form of v1alpha1. Not modelled; read so that it can be named.
-    pub strategies: Option<Present>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

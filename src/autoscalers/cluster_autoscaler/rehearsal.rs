@@ -29,7 +29,7 @@ fn daemons(cluster: &mut Cluster) -> Vec<(OwnerId, ClassId)> {
     let sets = cluster.owners().filter(|(_, owner)| owner.is(Kind::DaemonSet) && !owner.is_deleted);
     let sets: Vec<_> = sets.filter_map(|(id, owner)| Some((id, owner.object.clone()?))).collect();
     let admitted = sets.into_iter().filter_map(|(id, set)| {
-        Some((id, api::admit_template(cluster, id, &set.spec.template).ok()?))
+        Some((id, api::admit_template(cluster, id, set.spec.template.as_ref()?).ok()?))
     });
     admitted.collect()
 }
