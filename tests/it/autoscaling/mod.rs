@@ -9,12 +9,12 @@ use std::sync::Arc;
 
 use podsim::outcome::{History, Subject, Summary};
 
+use crate::support::{self, budget};
+
 /// Pods start in 4 s and stop in 2 s, and nodes start in 63 s: none ends on a scan or a sync.
 fn scenario(spec: &str) -> String {
-    format!(
-        "{{apiVersion: podsim/v1, kind: Scenario, metadata: {{name: test}}, spec: {{
-          timing: {{podStartup: 4s, podShutdown: 2s, nodeStartup: 63s}}, {spec}}}}}"
-    )
+    let timing = "timing: {podStartup: 4s, podShutdown: 2s, nodeStartup: 63s}";
+    support::scenario(&format!("{timing}, {spec}"))
 }
 
 /// A pool whose nodes have 4 cpus and 16 GiB.
@@ -45,13 +45,6 @@ fn running(name: &str, app: &str, node: &str, cpu: &str, metadata: &str, fields:
         "{{apiVersion: v1, kind: Pod, metadata: {{name: {name}, uid: {name}, labels: {{app: {app}}},
           ownerReferences: [{{apiVersion: apps/v1, kind: ReplicaSet, name: {app}, controller: true}}], {metadata}}},
           spec: {spec}, status: {{phase: Running, conditions: [{{type: Ready, status: 'True'}}]}}}}"
-    )
-}
-
-fn budget(app: &str, rule: &str) -> String {
-    format!(
-        "{{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {{name: {app}}},
-          spec: {{selector: {{matchLabels: {{app: {app}}}}}, {rule}}}}}"
     )
 }
 
