@@ -38,7 +38,10 @@ spec: {{scaleTargetRef: {{kind: Deployment, name: s{index}}}, maxReplicas: 1000,
 
 fn cluster(duration: &str, night_cpu: u32) -> String {
     let load = |index: u32| {
-        let points = format!("{{at: 3h, value: {night_cpu}}}, {{at: {}m, value: 230}}", 720 + 10 * index);
+        let points = format!(
+            "{{at: 3h, value: {night_cpu}}}, {{at: {}m, value: 230}}",
+            720 + 10 * index
+        );
         format!("{{workload: s{index}, period: 24h, cpu: [{points}]}}")
     };
     let loads = (0..SERVICES).map(load).collect::<Vec<_>>().join(", ");
@@ -58,7 +61,11 @@ spec:
 
 fn measure(criterion: &mut Criterion, name: &str, text: &str) {
     let inputs = Inputs::from_text(text, &Default::default()).expect("the input is valid");
-    let scenario = Arc::new(inputs.scenario(&Default::default()).expect("the Scenario is valid"));
+    let scenario = Arc::new(
+        inputs
+            .scenario(&Default::default())
+            .expect("the Scenario is valid"),
+    );
     let run = || -> Summary {
         let simulation = Simulation::new(Arc::clone(&scenario), &RunOptions::default());
         let mut simulation = simulation.expect("the objects are valid");

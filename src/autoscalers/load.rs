@@ -40,7 +40,10 @@ impl Curve {
             .collect();
         let (Some(&first), Some(&last)) = (points.first(), points.last()) else {
             let points = vec![(Time::ZERO, 0.0)];
-            return Curve { points, period: None };
+            return Curve {
+                points,
+                period: None,
+            };
         };
         let varies = points.iter().any(|point| point.1 != first.1);
         let period = load.period.filter(|&period| varies && period > Span::ZERO);
@@ -60,8 +63,17 @@ impl Curve {
             Some(previous) => self.points[previous],
             None => (Time::ZERO, self.points[0].1),
         };
-        let (end, to) = self.points.get(next).copied().unwrap_or((Time::NEVER, from));
-        Segment { start: start + shift, end: end + shift, from, to }
+        let (end, to) = self
+            .points
+            .get(next)
+            .copied()
+            .unwrap_or((Time::NEVER, from));
+        Segment {
+            start: start + shift,
+            end: end + shift,
+            from,
+            to,
+        }
     }
 
     pub fn millis_at(&self, time: Time) -> f64 {
@@ -71,7 +83,11 @@ impl Curve {
     /// Until when it keeps the value that it has at `time`: `time` itself on a slope.
     pub fn level_until(&self, time: Time) -> Time {
         let segment = self.segment(time);
-        if segment.from == segment.to { segment.end } else { time }
+        if segment.from == segment.to {
+            segment.end
+        } else {
+            time
+        }
     }
 
     fn seconds_above(&self, millis: f64, start: Time, end: Time) -> f64 {
@@ -151,7 +167,10 @@ impl Loads {
             };
             demands.insert((namespace.into(), name.into()), demand);
         }
-        Loads { demands, by_owner: IdVec::default() }
+        Loads {
+            demands,
+            by_owner: IdVec::default(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -160,7 +179,10 @@ impl Loads {
 
     /// The last point of any curve.
     pub fn level_from(&self) -> Time {
-        let ends = self.demands.values().filter_map(|demand| demand.curve.points.last());
+        let ends = self
+            .demands
+            .values()
+            .filter_map(|demand| demand.curve.points.last());
         ends.map(|point| point.0).max().unwrap_or_default()
     }
 
@@ -185,7 +207,10 @@ impl Loads {
         if let Loaded::Unknown = loaded {
             let workload = cluster.owner(cluster.workload_of(owner));
             let key = (workload.namespace.clone(), workload.name.clone());
-            *loaded = self.demands.get_index_of(&key).map_or(Loaded::No, Loaded::By);
+            *loaded = self
+                .demands
+                .get_index_of(&key)
+                .map_or(Loaded::No, Loaded::By);
         }
         match *loaded {
             Loaded::By(index) => Some(&mut self.demands[index]),

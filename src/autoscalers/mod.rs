@@ -56,7 +56,10 @@ impl Autoscalers {
 
     #[inline]
     pub fn observe(&mut self, cluster: &Cluster, changes: &[Change]) {
-        if changes.iter().any(|change| matches!(change, Change::Object(Kind::PodAutoscaler))) {
+        if changes
+            .iter()
+            .any(|change| matches!(change, Change::Object(Kind::PodAutoscaler)))
+        {
             self.horizontal.is_outdated = true;
             self.is_needed = true;
         }
@@ -111,7 +114,11 @@ impl Autoscalers {
     }
 
     fn update_due(&mut self) {
-        let horizontal = if self.horizontal.is_outdated { Time::ZERO } else { self.horizontal.due };
+        let horizontal = if self.horizontal.is_outdated {
+            Time::ZERO
+        } else {
+            self.horizontal.due
+        };
         let nodes = self.nodes.as_ref().map_or(Time::NEVER, |nodes| nodes.due());
         let descheduler = self.descheduler.as_ref().map_or(Time::NEVER, |one| one.due);
         self.due = horizontal.min(nodes).min(descheduler);
@@ -124,7 +131,11 @@ impl Autoscalers {
 
     #[inline]
     pub fn activity(&self) -> Activity {
-        if self.due < Time::NEVER { Activity::Waiting } else { Activity::Idle }
+        if self.due < Time::NEVER {
+            Activity::Waiting
+        } else {
+            Activity::Idle
+        }
     }
 
     fn repeats(&mut self) -> impl Iterator<Item = &mut Repeats> {
@@ -143,6 +154,9 @@ impl Autoscalers {
 
     pub fn report(&self, cluster: &Cluster, pools: &Pools, summary: &mut Summary) {
         self.loads.report(cluster, summary);
-        summary.autoscaler = self.nodes.as_ref().map(|nodes| nodes.report(cluster, pools));
+        summary.autoscaler = self
+            .nodes
+            .as_ref()
+            .map(|nodes| nodes.report(cluster, pools));
     }
 }

@@ -6,15 +6,22 @@ use crate::model::node::Node;
 use crate::model::pod::PodSpec;
 
 pub fn is_daemon(cluster: &Cluster, pod: &Pod) -> bool {
-    pod.owner.is_some_and(|owner| cluster.owner(owner).kind.name() == "DaemonSet")
+    pod.owner
+        .is_some_and(|owner| cluster.owner(owner).kind.name() == "DaemonSet")
 }
 
 pub fn is_mirror(cluster: &Cluster, pod: &Pod) -> bool {
-    cluster.class(pod.class).key.annotations.contains(keys::MIRROR_POD)
+    cluster
+        .class(pod.class)
+        .key
+        .annotations
+        .contains(keys::MIRROR_POD)
 }
 
 pub fn tolerates(spec: &PodSpec, node: &Node) -> bool {
-    !node.untolerated_taints(&spec.tolerations).any(|taint| taint.is_hard())
+    !node
+        .untolerated_taints(&spec.tolerations)
+        .any(|taint| taint.is_hard())
 }
 
 /// Whether the node's labels and taints allow the pod.
@@ -23,12 +30,21 @@ pub fn may_run_on(spec: &PodSpec, node: &Node) -> bool {
 }
 
 /// Whether one more pod's requests stay within `allocatable`.
-pub fn has_room(cluster: &Cluster, requests: &Requests, allocatable: &Amounts, requested: &Amounts) -> bool {
+pub fn has_room(
+    cluster: &Cluster,
+    requests: &Requests,
+    allocatable: &Amounts,
+    requested: &Amounts,
+) -> bool {
     let native = [
         (ResourceId::CPU, requests.cpu_millis),
         (ResourceId::MEMORY, requests.memory_bytes),
         (ResourceId::PODS, 1),
     ];
-    let mut asked = native.iter().chain(cluster.resources.others(requests.other));
-    asked.all(|&(resource, amount)| amount == 0 || amount <= allocatable.get(resource) - requested.get(resource))
+    let mut asked = native
+        .iter()
+        .chain(cluster.resources.others(requests.other));
+    asked.all(|&(resource, amount)| {
+        amount == 0 || amount <= allocatable.get(resource) - requested.get(resource)
+    })
 }

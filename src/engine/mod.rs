@@ -4,7 +4,6 @@ mod explain;
 mod inspect;
 mod recorder;
 mod simulation;
-mod slots;
 mod tick;
 
 pub use simulation::{RunOptions, Simulation};

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::recorder::{Recorder, node_endings, pending_groups};
-use super::slots::{Autoscalers, Controllers};
+use crate::autoscalers::Autoscalers;
 use crate::cluster::{Cluster, PodId};
+use crate::controllers::Controllers;
 use crate::model::Text;
 use crate::model::command::Command;
 use crate::model::scenario::Scenario;
@@ -59,7 +60,7 @@ impl Simulation {
             controllers: Controllers::new(&scenario),
             timeline: Timeline::new(&scenario, &mut cluster),
             scheduler: Scheduler::new(&scenario, options.tuning, &mut cluster),
-            autoscalers: Autoscalers::new(&scenario),
+            autoscalers: Autoscalers::new(&scenario, &mut cluster, &pools)?,
             recorder: Recorder::new(options.history),
             delivered: 0,
             is_due: true,
@@ -190,7 +191,7 @@ impl Simulation {
         summary.assumptions = joined(&scenario.assumptions, &notes.assumptions);
         summary.not_modelled = joined(&scenario.not_modelled, &notes.not_modelled);
         self.timeline.report(&self.cluster, summary);
-        self.autoscalers.report(&self.cluster, summary);
+        self.autoscalers.report(&self.cluster, &self.pools, summary);
         summary.judge(&scenario.spec.expect);
     }
 }

@@ -51,7 +51,7 @@ impl Simulation {
             .is_some_and(|next| next >= self.now().next_multiple(LOOP_CHECK_PERIOD));
         if minute_ends
             && !self.is_due
-            && let Some(what) = self.controllers.endless(&self.cluster)
+            && let Some(what) = self.endless_loop()
         {
             self.cluster.assume(format!(
                 "The run was stopped, because this would go on for ever: {what}"
@@ -60,6 +60,13 @@ impl Simulation {
             return true;
         }
         false
+    }
+
+    fn endless_loop(&mut self) -> Option<String> {
+        let of_autoscalers = self
+            .autoscalers
+            .endless(self.cluster.now(), self.timeline.activity());
+        of_autoscalers.or_else(|| self.controllers.endless(&self.cluster))
     }
 
     fn next_wake(&self) -> Option<Time> {
@@ -107,7 +114,8 @@ impl Simulation {
         if self.has_news() {
             return true;
         }
-        self.autoscalers.act(&mut self.cluster);
+        self.autoscalers
+            .act(&mut self.cluster, &mut self.scheduler, &mut self.pools);
         if self.has_news() || self.next_wake().is_some_and(|next| next <= self.now()) {
             return true;
         }

@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use super::Scheduler;
 use super::cycle::{Placer, Terms, Trial};
 use super::lanes::{WIDTH, before, positions};
-use crate::cluster::{Cluster, NodeId, PodId};
+use crate::cluster::{ClassId, Cluster, NodeId, PodId};
 
 /// A copy of the cluster, to be changed at will, with a scheduler that follows it.
 #[derive(Clone, Debug)]
@@ -104,9 +104,14 @@ impl Scheduler {
         self.placer.feasible_nodes(cluster, pod)
     }
 
+    /// Whether the waiting pods of a class are never tried: they are gated, or another scheduler's.
+    pub fn leaves_alone(&self, class: ClassId) -> bool {
+        self.accepts.get(class) == Some(&Some(false))
+    }
+
     /// Why a waiting pod fits nowhere as things stand; `None` if it would fit, or is never tried.
     pub fn pending_message(&mut self, cluster: &mut Cluster, pod: PodId) -> Option<String> {
-        if self.accepts.get(cluster.pod(pod).class) == Some(&Some(false)) {
+        if self.leaves_alone(cluster.pod(pod).class) {
             return None;
         }
         let before = (

@@ -52,7 +52,9 @@ impl Packing<'_> {
     }
 
     fn pack(&mut self, scan: &Scan, group: NodeGroup, pod: &NewPod) -> bool {
-        let mut placed = self.rehearsal.place(pod, |node| self.is_new.contains(&node));
+        let mut placed = self
+            .rehearsal
+            .place(pod, |node| self.is_new.contains(&node));
         if placed.is_none() && !self.is_last_empty && self.opened.len() < self.limit {
             let fresh = self.open(scan, group);
             placed = self.rehearsal.place(pod, |node| node == fresh);
@@ -70,7 +72,13 @@ fn size(requests: &Requests, allocatable: &Amounts) -> f64 {
 }
 
 /// Opens at most `limit` nodes, and leaves the rehearsal as it found it.
-pub fn estimate(scan: &Scan, rehearsal: &mut Rehearsal, group: NodeGroup, batches: &[Batch], limit: u32) -> Estimate {
+pub fn estimate(
+    scan: &Scan,
+    rehearsal: &mut Rehearsal,
+    group: NodeGroup,
+    batches: &[Batch],
+    limit: u32,
+) -> Estimate {
     let mut packing = Packing {
         rehearsal,
         opened: Vec::new(),
@@ -80,7 +88,10 @@ pub fn estimate(scan: &Scan, rehearsal: &mut Rehearsal, group: NodeGroup, batche
     };
     let first = packing.open(scan, group);
     let fresh = packing.rehearsal.cluster().node(first).clone();
-    let admits: Vec<_> = batches.iter().map(|batch| packing.rehearsal.fits(&batch.pods[0], first)).collect();
+    let admits: Vec<_> = batches
+        .iter()
+        .map(|batch| packing.rehearsal.fits(&batch.pods[0], first))
+        .collect();
     let mut order: Vec<_> = (0..batches.len()).filter(|&index| admits[index]).collect();
     let size_of = |index: &usize| size(&batches[*index].requests, &fresh.allocatable);
     order.sort_by(|left, right| size_of(right).total_cmp(&size_of(left)));
@@ -88,7 +99,11 @@ pub fn estimate(scan: &Scan, rehearsal: &mut Rehearsal, group: NodeGroup, batche
     let (mut helped, mut requested) = (Vec::new(), Amounts::default());
     for index in order {
         let batch = &batches[index];
-        let packed = batch.pods.iter().take_while(|pod| packing.pack(scan, group, pod)).count();
+        let packed = batch
+            .pods
+            .iter()
+            .take_while(|pod| packing.pack(scan, group, pod))
+            .count();
         if packed > 0 {
             helped.push(index);
         }
@@ -98,5 +113,12 @@ pub fn estimate(scan: &Scan, rehearsal: &mut Rehearsal, group: NodeGroup, batche
         packing.rehearsal.remove_node(node);
     }
     let nodes = packing.opened.len() as u32 - u32::from(packing.is_last_empty);
-    Estimate { group, template: fresh.object, admits, helped, nodes, requested }
+    Estimate {
+        group,
+        template: fresh.object,
+        admits,
+        helped,
+        nodes,
+        requested,
+    }
 }

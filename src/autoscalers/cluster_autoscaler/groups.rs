@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crate::api::POOL_LABELS;
 use crate::cluster::Cluster;
 use crate::model::node::Node;
 use crate::model::scenario::{AutoscalerFlags, NODES_MAX};
 use crate::model::{ResourceList, keys};
-use crate::api::POOL_LABELS;
 use crate::pools::{NodeGroup, PoolId, Pools};
 
 const MEMORY_CAPACITY_TOLERANCE: f64 = 0.015;
@@ -32,7 +32,10 @@ pub struct Sizes {
 
 impl Sizes {
     pub fn count(cluster: &Cluster, pools: &Pools) -> Sizes {
-        let mut sizes = Sizes { by_group: BTreeMap::new(), total: 0 };
+        let mut sizes = Sizes {
+            by_group: BTreeMap::new(),
+            total: 0,
+        };
         for node in cluster.node_ids().iter().copied().chain(pools.on_order()) {
             sizes.add(pools.group_of(node));
         }
@@ -56,8 +59,13 @@ impl Sizes {
 
     /// How many nodes the autoscaler may add to a pool now.
     pub fn headroom(&self, pools: &Pools, flags: &AutoscalerFlags, pool: PoolId) -> u32 {
-        let bounds = pools.pool(pool).autoscale.filter(|_| !pools.is_replacing(pool));
-        let in_pool = bounds.map_or(0, |bounds| bounds.max.saturating_sub(self.of_pool(pools, pool)));
+        let bounds = pools
+            .pool(pool)
+            .autoscale
+            .filter(|_| !pools.is_replacing(pool));
+        let in_pool = bounds.map_or(0, |bounds| {
+            bounds.max.saturating_sub(self.of_pool(pools, pool))
+        });
         let most = match flags.max_nodes_total {
             0 => NODES_MAX as u32,
             most => most,
@@ -68,12 +76,17 @@ impl Sizes {
 
 /// What the machine has, where that is known.
 pub fn capacity(node: &Node) -> &ResourceList {
-    if node.status.capacity.is_empty() { node.allocatable() } else { &node.status.capacity }
+    if node.status.capacity.is_empty() {
+        node.allocatable()
+    } else {
+        &node.status.capacity
+    }
 }
 
 fn are_close(left: &ResourceList, right: &ResourceList, tolerance: impl Fn(&str) -> f64) -> bool {
     left.iter().chain(right.iter()).all(|(name, _)| {
-        let [one, other] = [left, right].map(|list| list.get(name).map_or(0.0, |amount| amount.as_f64()));
+        let [one, other] =
+            [left, right].map(|list| list.get(name).map_or(0.0, |amount| amount.as_f64()));
         (one - other).abs() <= one.max(other) * tolerance(name)
     })
 }
@@ -87,8 +100,16 @@ pub fn are_similar(left: &Node, right: &Node) -> bool {
         }
         labels
     };
-    let of_capacity = |name: &str| if name == keys::MEMORY { MEMORY_CAPACITY_TOLERANCE } else { 0.0 };
+    let of_capacity = |name: &str| {
+        if name == keys::MEMORY {
+            MEMORY_CAPACITY_TOLERANCE
+        } else {
+            0.0
+        }
+    };
     are_close(capacity(left), capacity(right), of_capacity)
-        && are_close(left.allocatable(), right.allocatable(), |_| ALLOCATABLE_TOLERANCE)
+        && are_close(left.allocatable(), right.allocatable(), |_| {
+            ALLOCATABLE_TOLERANCE
+        })
         && labels(left) == labels(right)
 }

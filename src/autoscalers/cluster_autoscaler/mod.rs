@@ -56,7 +56,10 @@ impl Scan<'_> {
 
 /// The autoscaler does nothing while too much of the cluster is unready.
 fn is_halted(cluster: &Cluster, flags: &AutoscalerFlags) -> bool {
-    let unready = cluster.nodes().filter(|(_, node)| !node.object.is_ready()).count();
+    let unready = cluster
+        .nodes()
+        .filter(|(_, node)| !node.object.is_ready())
+        .count();
     let most = flags.max_total_unready_percentage / 100.0 * cluster.node_ids().len() as f64;
     unready > flags.ok_total_unready_count as usize && unready as f64 > most
 }
@@ -82,12 +85,16 @@ impl ClusterAutoscaler {
     pub fn observe(&mut self, cluster: &Cluster, changes: &[Change]) {
         for change in changes {
             match *change {
-                Change::Pod(change) if change.step(PodState::is_waiting) > 0 => self.up.note_waiting(cluster, change.pod),
+                Change::Pod(change) if change.step(PodState::is_waiting) > 0 => {
+                    self.up.note_waiting(cluster, change.pod)
+                }
                 _ => self.down.observe(cluster, change),
             }
         }
         self.down.note_change();
-        self.next_scan = self.next_scan.min(cluster.now().next_multiple(self.flags.scan_interval));
+        self.next_scan = self
+            .next_scan
+            .min(cluster.now().next_multiple(self.flags.scan_interval));
     }
 
     pub fn due(&self) -> Time {
@@ -97,7 +104,9 @@ impl ClusterAutoscaler {
     pub fn act(&mut self, cluster: &mut Cluster, scheduler: &mut Scheduler, pools: &mut Pools) {
         let now = cluster.now();
         if self.down.removals.due() <= now {
-            return self.down.advance_removals(cluster, &self.flags, &mut self.repeats);
+            return self
+                .down
+                .advance_removals(cluster, &self.flags, &mut self.repeats);
         }
         let flags = Arc::clone(&self.flags);
         let mut scan = Scan {
@@ -120,9 +129,12 @@ impl ClusterAutoscaler {
         }
         let growth = self.up.run(scan, &self.down.removals);
         if growth == Growth::Ordered {
-            self.down.pause_until(now + scan.flags.scale_down_delay_after_add);
+            self.down
+                .pause_until(now + scan.flags.scale_down_delay_after_add);
             if self.repeats.began.is_some() {
-                self.repeats.note(now, || "Cluster Autoscaler removes nodes and then adds them again".into());
+                self.repeats.note(now, || {
+                    "Cluster Autoscaler removes nodes and then adds them again".into()
+                });
             }
             scan.look_again_at(now);
         } else if scan.flags.scale_down_enabled {

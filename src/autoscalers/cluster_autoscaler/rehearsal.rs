@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use super::Scan;
-use crate::api;
-use crate::autoscalers::pods::may_run_on;
 use crate::cluster::{ClassId, Cluster, NewPod, NodeId, OwnerId, PodId};
+use crate::controllers::{daemon_class, daemon_runs_on};
 use crate::model::{Kind, node};
 use crate::scheduler::Sandbox;
 
@@ -26,11 +25,13 @@ pub fn stand_in(cluster: &Cluster, id: PodId) -> NewPod {
 }
 
 fn daemons(cluster: &mut Cluster) -> Vec<(OwnerId, ClassId)> {
-    let sets = cluster.owners().filter(|(_, owner)| owner.is(Kind::DaemonSet) && !owner.is_deleted);
-    let sets: Vec<_> = sets.filter_map(|(id, owner)| Some((id, owner.object.clone()?))).collect();
-    let admitted = sets.into_iter().filter_map(|(id, set)| {
-        Some((id, api::admit_template(cluster, id, set.spec.template.as_ref()?).ok()?))
-    });
+    let sets = cluster
+        .owners()
+        .filter(|(_, owner)| owner.is(Kind::DaemonSet) && !owner.is_deleted);
+    let sets: Vec<_> = sets.map(|(id, _)| id).collect();
+    let admitted = sets
+        .into_iter()
+        .filter_map(|id| Some((id, daemon_class(cluster, id).ok()?)));
     admitted.collect()
 }
 
@@ -46,7 +47,10 @@ impl Rehearsal {
                 sandbox.cluster.bind_pod(id, node);
             }
         }
-        Rehearsal { sandbox, daemons: None }
+        Rehearsal {
+            sandbox,
+            daemons: None,
+        }
     }
 
     pub fn cluster(&mut self) -> &mut Cluster {
@@ -61,9 +65,12 @@ impl Rehearsal {
         }
         let node = cluster.add_node(Arc::clone(&object), None, None);
         for &(owner, class) in &*self.daemons.get_or_insert_with(|| daemons(cluster)) {
-            if may_run_on(&cluster.class(class).key.spec, &object) {
+            if daemon_runs_on(cluster.owner(owner), &object) {
                 let pod = NewPod::new(cluster.generate_name(owner), class, cluster.now());
-                cluster.add_pod(NewPod { node: Some(node), ..pod });
+                cluster.add_pod(NewPod {
+                    node: Some(node),
+                    ..pod
+                });
             }
         }
         node
@@ -78,7 +85,11 @@ impl Rehearsal {
     }
 
     /// Puts a pod on the first allowed node that passes the filters.
-    pub fn place(&mut self, pod: &NewPod, allows: impl Fn(NodeId) -> bool) -> Option<(PodId, NodeId)> {
+    pub fn place(
+        &mut self,
+        pod: &NewPod,
+        allows: impl Fn(NodeId) -> bool,
+    ) -> Option<(PodId, NodeId)> {
         let id = self.cluster().add_pod(pod.clone());
         let found = self.sandbox.first_fit(id, allows);
         match found {
@@ -90,11 +101,18 @@ impl Rehearsal {
 
     pub fn fits(&mut self, pod: &NewPod, node: NodeId) -> bool {
         let placed = self.place(pod, |other| other == node);
-        placed.map(|(id, _)| self.cluster().remove_pod(id)).is_some()
+        placed
+            .map(|(id, _)| self.cluster().remove_pod(id))
+            .is_some()
     }
 
     /// Moves pods off their node. If one has nowhere to go, it is returned and none is moved.
-    pub fn vacate(&mut self, node: NodeId, pods: &[PodId], allows: impl Fn(NodeId) -> bool) -> Result<(), Box<NewPod>> {
+    pub fn vacate(
+        &mut self,
+        node: NodeId,
+        pods: &[PodId],
+        allows: impl Fn(NodeId) -> bool,
+    ) -> Result<(), Box<NewPod>> {
         let cluster = self.cluster();
         let stand_ins: Vec<_> = pods.iter().map(|&pod| stand_in(cluster, pod)).collect();
         pods.iter().for_each(|&pod| cluster.remove_pod(pod));
@@ -104,9 +122,14 @@ impl Rehearsal {
             return Ok(());
         };
         let cluster = self.cluster();
-        moved.into_iter().for_each(|(pod, _)| cluster.remove_pod(pod));
+        moved
+            .into_iter()
+            .for_each(|(pod, _)| cluster.remove_pod(pod));
         for pod in stand_ins {
-            cluster.add_pod(NewPod { node: Some(node), ..pod });
+            cluster.add_pod(NewPod {
+                node: Some(node),
+                ..pod
+            });
         }
         Err(Box::new(stranded))
     }

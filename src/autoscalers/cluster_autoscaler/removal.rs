@@ -39,7 +39,11 @@ pub struct Removals(Vec<NodeRemoval>);
 
 impl Removals {
     pub fn due(&self) -> Time {
-        self.0.iter().map(|removal| removal.due).min().unwrap_or(Time::NEVER)
+        self.0
+            .iter()
+            .map(|removal| removal.due)
+            .min()
+            .unwrap_or(Time::NEVER)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
@@ -53,16 +57,25 @@ impl Removals {
     /// The pods that are still to be evicted, whose replacements will need a place.
     pub fn pods_to_replace(&self, cluster: &Cluster) -> Vec<PodId> {
         let pods = self.0.iter().flat_map(|removal| &removal.pods).copied();
-        pods.filter(|&id| cluster.live_pod(id).is_some_and(|pod| pod.state.is_active())).collect()
+        pods.filter(|&id| {
+            cluster
+                .live_pod(id)
+                .is_some_and(|pod| pod.state.is_active())
+        })
+        .collect()
     }
 
     pub fn has_slot(&self, flags: &AutoscalerFlags, is_empty: bool) -> bool {
         let drains = self.0.iter().filter(|removal| !removal.is_empty).count();
-        self.0.len() < flags.max_scale_down_parallelism as usize && (is_empty || drains < flags.max_drain_parallelism as usize)
+        self.0.len() < flags.max_scale_down_parallelism as usize
+            && (is_empty || drains < flags.max_drain_parallelism as usize)
     }
 
     pub fn start(&mut self, cluster: &mut Cluster, flags: &AutoscalerFlags, node: NodeId) {
-        let (pods, due) = (pods_to_move(cluster, flags, node), cluster.now() + DELAY_AFTER_TAINT);
+        let (pods, due) = (
+            pods_to_move(cluster, flags, node),
+            cluster.now() + DELAY_AFTER_TAINT,
+        );
         self.0.push(NodeRemoval {
             is_empty: pods.is_empty(),
             was_cordoned: cluster.node(node).is_cordoned(),
@@ -73,18 +86,30 @@ impl Removals {
             due,
         });
         cluster.edit_node(node, |object| {
-            object.spec.taints.push(Taint::new(DELETION_TAINT, Effect::NoSchedule));
+            object
+                .spec
+                .taints
+                .push(Taint::new(DELETION_TAINT, Effect::NoSchedule));
             object.spec.unschedulable = true;
         });
-        cluster.announce(Subject::Node(node), "ScaleDown", |_| "marked the node as toBeDeleted/unschedulable".into());
+        cluster.announce(Subject::Node(node), "ScaleDown", |_| {
+            "marked the node as toBeDeleted/unschedulable".into()
+        });
     }
 
     /// Takes the steps that are due, and returns the removals that have ended.
-    pub fn advance(&mut self, cluster: &mut Cluster, flags: &AutoscalerFlags) -> Vec<(NodeId, Ending)> {
+    pub fn advance(
+        &mut self,
+        cluster: &mut Cluster,
+        flags: &AutoscalerFlags,
+    ) -> Vec<(NodeId, Ending)> {
         let mut ended = Vec::new();
-        self.0.retain(|removal| cluster.node(removal.node).is_present);
+        self.0
+            .retain(|removal| cluster.node(removal.node).is_present);
         self.0.retain_mut(|removal| {
-            let ending = (removal.due <= cluster.now()).then(|| removal.step(cluster, flags)).flatten();
+            let ending = (removal.due <= cluster.now())
+                .then(|| removal.step(cluster, flags))
+                .flatten();
             ended.extend(ending.map(|ending| (removal.node, ending)));
             ending.is_none()
         });
@@ -99,7 +124,11 @@ impl NodeRemoval {
         if !self.is_evicted && self.evict(cluster, grace_max) {
             (self.is_evicted, self.gives_up) = (true, now + grace_max + TERMINATION_MARGIN);
         }
-        self.pods.retain(|&id| cluster.live_pod(id).is_some_and(|pod| pod.state.is_placed()));
+        self.pods.retain(|&id| {
+            cluster
+                .live_pod(id)
+                .is_some_and(|pod| pod.state.is_placed())
+        });
         if self.pods.is_empty() {
             self.delete_machine(cluster);
             return Some(Ending::Removed);
@@ -108,7 +137,12 @@ impl NodeRemoval {
             self.give_up(cluster);
             return Some(Ending::Failed);
         }
-        self.due = now + if self.is_evicted { POLL_PERIOD } else { EVICTION_RETRY_PERIOD };
+        self.due = now
+            + if self.is_evicted {
+                POLL_PERIOD
+            } else {
+                EVICTION_RETRY_PERIOD
+            };
         None
     }
 
@@ -121,7 +155,9 @@ impl NodeRemoval {
             };
             let grace = Span::seconds(cluster.class(pod.class).key.spec.grace_seconds().max(0));
             match cluster.evict_pod(id, Removal::Autoscaled, Some(grace.min(grace_max))) {
-                Ok(()) => cluster.announce_pod(id, "ScaleDown", |_| "deleting pod for node scale down".into()),
+                Ok(()) => cluster.announce_pod(id, "ScaleDown", |_| {
+                    "deleting pod for node scale down".into()
+                }),
                 Err(_) => is_done = false,
             }
         }
@@ -132,20 +168,32 @@ impl NodeRemoval {
         for id in cluster.node(self.node).pods.clone() {
             let pod = cluster.pod(id);
             let is_part_of_node = is_daemon(cluster, pod) || is_mirror(cluster, pod);
-            let why = if is_part_of_node { Removal::Deleted } else { Removal::Autoscaled };
+            let why = if is_part_of_node {
+                Removal::Deleted
+            } else {
+                Removal::Autoscaled
+            };
             cluster.delete_pod(id, why, Some(Span::ZERO));
         }
-        cluster.announce(Subject::Node(self.node), "ScaleDown", |_| "node removed by cluster autoscaler".into());
+        cluster.announce(Subject::Node(self.node), "ScaleDown", |_| {
+            "node removed by cluster autoscaler".into()
+        });
         cluster.remove_node(self.node);
     }
 
     fn give_up(&self, cluster: &mut Cluster) {
         cluster.edit_node(self.node, |object| {
-            object.spec.taints.retain(|taint| &*taint.key != DELETION_TAINT);
+            object
+                .spec
+                .taints
+                .retain(|taint| &*taint.key != DELETION_TAINT);
             object.spec.unschedulable = self.was_cordoned;
         });
         cluster.announce(Subject::Node(self.node), "ScaleDownFailed", |cluster| {
-            format!("failed to drain the node: pod {} is still there", cluster.pod_path(self.pods[0]))
+            format!(
+                "failed to drain the node: pod {} is still there",
+                cluster.pod_path(self.pods[0])
+            )
         });
     }
 }

@@ -45,7 +45,9 @@ impl ScaleDown {
     pub fn observe(&mut self, cluster: &Cluster, change: &Change) {
         let counts = |state: PodState| (state.is_placed(), state.is_active());
         let node = match *change {
-            Change::Pod(change) => change.node.filter(|_| counts(change.before) != counts(change.after)),
+            Change::Pod(change) => change
+                .node
+                .filter(|_| counts(change.before) != counts(change.after)),
             Change::PodReclassified { change, .. } => change.node,
             Change::PodDeadline(pod) => cluster.pod(pod).node,
             Change::NodeAdded(node) | Change::NodeChanged(node, _) => Some(node),
@@ -64,7 +66,12 @@ impl ScaleDown {
         self.paused_until = self.paused_until.max(time);
     }
 
-    pub fn advance_removals(&mut self, cluster: &mut Cluster, flags: &AutoscalerFlags, repeats: &mut Repeats) {
+    pub fn advance_removals(
+        &mut self,
+        cluster: &mut Cluster,
+        flags: &AutoscalerFlags,
+        repeats: &mut Repeats,
+    ) {
         let now = cluster.now();
         for (node, ending) in self.removals.advance(cluster, flags) {
             repeats.begin(now);
@@ -73,7 +80,12 @@ impl ScaleDown {
                 continue;
             }
             self.pause_until(now + flags.scale_down_delay_after_failure);
-            repeats.note(now, || format!("Cluster Autoscaler tries to drain {}, and fails", cluster.node(node).name()));
+            repeats.note(now, || {
+                format!(
+                    "Cluster Autoscaler tries to drain {}, and fails",
+                    cluster.node(node).name()
+                )
+            });
         }
     }
 
@@ -89,18 +101,29 @@ impl ScaleDown {
 
     /// The size that a pool will have once the removals under way are done.
     fn size_to_be(&self, pools: &Pools, sizes: &Sizes, pool: PoolId) -> u32 {
-        let going = self.removals.nodes().filter(|&node| pools.is_in(node, pool));
-        sizes.of_pool(pools, pool).saturating_sub(going.count() as u32)
+        let going = self
+            .removals
+            .nodes()
+            .filter(|&node| pools.is_in(node, pool));
+        sizes
+            .of_pool(pools, pool)
+            .saturating_sub(going.count() as u32)
     }
 
-    fn node_is_kept(&self, cluster: &Cluster, node: NodeId, utilization: Utilization) -> Option<Kept> {
+    fn node_is_kept(
+        &self,
+        cluster: &Cluster,
+        node: NodeId,
+        utilization: Utilization,
+    ) -> Option<Kept> {
         let annotations = &cluster.node(node).object.metadata.annotations;
         if !utilization.is_low() {
             Some(Kept::Busy(utilization))
         } else if self.removals.includes(node) {
             Some(Kept::BeingRemoved)
         } else {
-            (annotations.value(keys::SCALE_DOWN_DISABLED) == Some("true")).then_some(Kept::Annotated)
+            (annotations.value(keys::SCALE_DOWN_DISABLED) == Some("true"))
+                .then_some(Kept::Annotated)
         }
     }
 
@@ -113,9 +136,12 @@ impl ScaleDown {
             }
             for node in pools.nodes(cluster, pool) {
                 let cached = self.utilizations.entry(node);
-                let has_lapsed = cached.take_if(|known| known.valid_until <= cluster.now()).is_some();
+                let has_lapsed = cached
+                    .take_if(|known| known.valid_until <= cluster.now())
+                    .is_some();
                 self.unneeded.version += u64::from(has_lapsed);
-                let utilization = *cached.get_or_insert_with(|| Utilization::of(cluster, scan.flags, node));
+                let utilization =
+                    *cached.get_or_insert_with(|| Utilization::of(cluster, scan.flags, node));
                 again = again.min(utilization.valid_until);
                 if self.node_is_kept(cluster, node, utilization).is_none() {
                     candidates.push(node);
@@ -130,15 +156,28 @@ impl ScaleDown {
         let (now, flags, paused_until) = (scan.cluster.now(), scan.flags, self.paused_until);
         for (node, since) in self.unneeded.since.clone() {
             let is_ready = scan.cluster.node(node).object.is_ready();
-            let patience = if is_ready { flags.scale_down_unneeded_time } else { flags.scale_down_unready_time };
+            let patience = if is_ready {
+                flags.scale_down_unneeded_time
+            } else {
+                flags.scale_down_unready_time
+            };
             let due = (since + patience).max(paused_until);
             if due > now {
                 scan.look_again_at(due);
                 continue;
             }
-            let may_shrink = |pool| pool_is_kept(scan.pools, pool, self.size_to_be(scan.pools, &scan.sizes, pool)).is_none();
+            let may_shrink = |pool| {
+                pool_is_kept(
+                    scan.pools,
+                    pool,
+                    self.size_to_be(scan.pools, &scan.sizes, pool),
+                )
+                .is_none()
+            };
             let is_empty = pods_to_move(scan.cluster, flags, node).is_empty();
-            if self.removals.has_slot(flags, is_empty) && autoscaled_pool(scan.pools, node).is_some_and(may_shrink) {
+            if self.removals.has_slot(flags, is_empty)
+                && autoscaled_pool(scan.pools, node).is_some_and(may_shrink)
+            {
                 self.removals.start(scan.cluster, flags, node);
                 self.unneeded.since.shift_remove(&node);
                 self.pause_until(now + flags.scale_down_delay_after_delete);
@@ -155,11 +194,15 @@ impl ScaleDown {
                 && !self.removals.includes(id)
                 && autoscaled_pool(scan.pools, id).is_some()
         });
-        let wrong: Vec<_> = wrong.map(|(id, _)| id).take(CANDIDATE_TAINTS_A_SCAN).collect();
+        let wrong: Vec<_> = wrong
+            .map(|(id, _)| id)
+            .take(CANDIDATE_TAINTS_A_SCAN)
+            .collect();
         for node in wrong {
             scan.cluster.edit_node(node, |object| {
                 object.spec.taints.retain(|taint| !is_mark(taint));
-                let mark = is_unneeded(node).then(|| Taint::new(CANDIDATE_TAINT, Effect::PreferNoSchedule));
+                let mark = is_unneeded(node)
+                    .then(|| Taint::new(CANDIDATE_TAINT, Effect::PreferNoSchedule));
                 object.spec.taints.extend(mark);
             });
         }

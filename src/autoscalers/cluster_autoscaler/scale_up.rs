@@ -38,7 +38,11 @@ pub struct ScaleUp {
 
 impl ScaleUp {
     pub fn new(seed: u64) -> ScaleUp {
-        ScaleUp { waiting: Vec::new(), random: RandomStream::new(seed, STREAM), nodes_added: 0 }
+        ScaleUp {
+            waiting: Vec::new(),
+            random: RandomStream::new(seed, STREAM),
+            nodes_added: 0,
+        }
     }
 
     pub fn reseed(&mut self, seed: u64) {
@@ -53,7 +57,11 @@ impl ScaleUp {
     }
 
     fn drop_stale(&mut self, cluster: &Cluster) {
-        self.waiting.retain(|&id| cluster.live_pod(id).is_some_and(|pod| pod.state.is_waiting()));
+        self.waiting.retain(|&id| {
+            cluster
+                .live_pod(id)
+                .is_some_and(|pod| pod.state.is_waiting())
+        });
     }
 
     pub fn run(&mut self, scan: &mut Scan, removals: &Removals) -> Growth {
@@ -89,7 +97,15 @@ impl ScaleUp {
         }
         let estimates: Vec<_> = groups
             .iter()
-            .map(|&group| estimate(scan, &mut rehearsal, group, &batches, limit(scan, group, &groups)))
+            .map(|&group| {
+                estimate(
+                    scan,
+                    &mut rehearsal,
+                    group,
+                    &batches,
+                    limit(scan, group, &groups),
+                )
+            })
             .collect();
         let Some(best) = expander::choose(scan, &estimates, &mut self.random) else {
             return Growth::None;
@@ -107,7 +123,7 @@ impl ScaleUp {
             let class = scan.cluster.class(pod.class);
             if class.priority < scan.flags.expendable_pods_priority_cutoff
                 || pod.nominated.is_some()
-                || !class.key.spec.scheduling_gates.is_empty()
+                || scan.scheduler.leaves_alone(pod.class)
                 || is_daemon(scan.cluster, pod)
             {
                 continue;
@@ -122,29 +138,48 @@ impl ScaleUp {
 
     fn reach_minimums(&mut self, scan: &mut Scan) -> Growth {
         let before = self.nodes_added;
-        let bounded = scan.pools.iter().filter_map(|(id, pool)| Some((id, pool.autoscale?.min)));
+        let bounded = scan
+            .pools
+            .iter()
+            .filter_map(|(id, pool)| Some((id, pool.autoscale?.min)));
         for (pool, least) in bounded.collect::<Vec<_>>() {
             let groups: Vec<_> = scan.pools.groups(pool).collect();
-            self.order(scan, &groups, least.saturating_sub(scan.sizes.of_pool(scan.pools, pool)));
+            self.order(
+                scan,
+                &groups,
+                least.saturating_sub(scan.sizes.of_pool(scan.pools, pool)),
+            );
         }
-        if self.nodes_added > before { Growth::Ordered } else { Growth::None }
+        if self.nodes_added > before {
+            Growth::Ordered
+        } else {
+            Growth::None
+        }
     }
 
     /// Each node goes to the smallest of the groups that may still grow.
     fn order(&mut self, scan: &mut Scan, groups: &[NodeGroup], count: u32) {
         for _ in 0..count {
-            let open = groups.iter().filter(|group| scan.sizes.headroom(scan.pools, scan.flags, group.pool) > 0);
+            let open = groups
+                .iter()
+                .filter(|group| scan.sizes.headroom(scan.pools, scan.flags, group.pool) > 0);
             let Some(&group) = open.min_by_key(|&&group| scan.sizes.of_group(group)) else {
                 return;
             };
             let node = scan.pools.order(scan.cluster, group);
             scan.sizes.add(Some(group));
             self.nodes_added += 1;
-            scan.cluster.announce(Subject::Node(node), "ScaledUpGroup", |_| {
-                let (name, size) = (&scan.pools.pool(group.pool).name, scan.sizes.of_pool(scan.pools, group.pool));
-                format!("Scale-up: group {name} size set to {size}")
-            });
-            if scan.pools.arrival_of(node) > Some(scan.cluster.now() + scan.flags.max_node_provision_time) {
+            scan.cluster
+                .announce(Subject::Node(node), "ScaledUpGroup", |_| {
+                    let (name, size) = (
+                        &scan.pools.pool(group.pool).name,
+                        scan.sizes.of_pool(scan.pools, group.pool),
+                    );
+                    format!("Scale-up: group {name} size set to {size}")
+                });
+            if scan.pools.arrival_of(node)
+                > Some(scan.cluster.now() + scan.flags.max_node_provision_time)
+            {
                 scan.cluster.not_modelled("Cluster Autoscaler giving up on a node that starts more slowly than maxNodeProvisionTime");
             }
         }
@@ -179,7 +214,10 @@ fn without_a_place(scan: &Scan, rehearsal: &mut Rehearsal, mut pods: Vec<PodId>)
             rehearsal.cluster().remove_pod(id);
         }
         if batches.contains_key(&key) || rehearsal.place(&copy, |_| true).is_none() {
-            let empty = || Batch { requests: pod.requests, pods: Vec::new() };
+            let empty = || Batch {
+                requests: pod.requests,
+                pods: Vec::new(),
+            };
             batches.entry(key).or_insert_with(empty).pods.push(copy);
         }
     }
@@ -193,22 +231,33 @@ fn gathered_at(cluster: &Cluster, batches: &[Batch]) -> Time {
         let mut others = cluster.resources.others(batch.requests.other).iter();
         others.any(|&(resource, _)| is_gpu(cluster, resource))
     };
-    let of_all = batches.iter().filter_map(oldest).min().map(|time| time + GATHERING_TIME);
+    let of_all = batches
+        .iter()
+        .filter_map(oldest)
+        .min()
+        .map(|time| time + GATHERING_TIME);
     let of_gpu = batches.iter().filter(wants_gpu).filter_map(oldest).min();
-    of_all.max(of_gpu.map(|time| time + GPU_GATHERING_TIME)).unwrap_or_default()
+    of_all
+        .max(of_gpu.map(|time| time + GPU_GATHERING_TIME))
+        .unwrap_or_default()
 }
 
 /// A pool's own groups always are, as a cloud spreads a pool over its zones.
 fn are_balanced(scan: &Scan, one: NodeGroup, other: NodeGroup) -> bool {
     let template = |group| scan.pools.template(group, "");
-    one.pool == other.pool || (scan.flags.balance_similar_node_groups && are_similar(&template(one), &template(other)))
+    one.pool == other.pool
+        || (scan.flags.balance_similar_node_groups && are_similar(&template(one), &template(other)))
 }
 
 /// The most nodes that an estimate for `group` may open.
 fn limit(scan: &Scan, group: NodeGroup, open: &[NodeGroup]) -> u32 {
-    let sharing = open.iter().filter(|&&other| are_balanced(scan, group, other));
+    let sharing = open
+        .iter()
+        .filter(|&&other| are_balanced(scan, group, other));
     let pools: FxHashSet<_> = sharing.map(|other| other.pool).collect();
-    let each = pools.into_iter().map(|pool| scan.sizes.headroom(scan.pools, scan.flags, pool));
+    let each = pools
+        .into_iter()
+        .map(|pool| scan.sizes.headroom(scan.pools, scan.flags, pool));
     let most = match scan.flags.max_nodes_per_scaleup {
         0 => u32::MAX,
         most => most,
@@ -218,6 +267,10 @@ fn limit(scan: &Scan, group: NodeGroup, open: &[NodeGroup]) -> u32 {
 
 /// The groups that share the best estimate's nodes. Each must be able to run the same pods.
 fn partners(scan: &Scan, best: &Estimate, estimates: &[Estimate]) -> Vec<NodeGroup> {
-    let able = estimates.iter().filter(|other| best.helped.iter().all(|&batch| other.admits[batch]));
-    able.map(|other| other.group).filter(|&other| are_balanced(scan, best.group, other)).collect()
+    let able = estimates
+        .iter()
+        .filter(|other| best.helped.iter().all(|&batch| other.admits[batch]));
+    able.map(|other| other.group)
+        .filter(|&other| are_balanced(scan, best.group, other))
+        .collect()
 }

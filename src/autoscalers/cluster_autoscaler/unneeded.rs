@@ -42,23 +42,39 @@ fn rehearse(scan: &mut Scan, removals: &Removals) -> Rehearsal {
     let mut rehearsal = Rehearsal::new(scan);
     for pod in removals.pods_to_replace(scan.cluster) {
         rehearsal.cluster().remove_pod(pod);
-        rehearsal.place(&stand_in(scan.cluster, pod), |node| !removals.includes(node));
+        rehearsal.place(&stand_in(scan.cluster, pod), |node| {
+            !removals.includes(node)
+        });
     }
     rehearsal
 }
 
 impl Plan<'_> {
-    fn add(&mut self, scan: &mut Scan, node: NodeId, own: &[PodId], is_going: impl Fn(NodeId) -> bool) -> Result<(), Kept> {
+    fn add(
+        &mut self,
+        scan: &mut Scan,
+        node: NodeId,
+        own: &[PodId],
+        is_going: impl Fn(NodeId) -> bool,
+    ) -> Result<(), Kept> {
         if let Some(why) = blockers::find(scan.cluster, scan.flags, own, &mut self.allowances) {
             return Err(why);
         }
         if !own.is_empty() {
             let removals = self.removals;
-            let rehearsal = self.rehearsal.get_or_insert_with(|| rehearse(scan, removals));
+            let rehearsal = self
+                .rehearsal
+                .get_or_insert_with(|| rehearse(scan, removals));
             // With those that earlier candidates have sent here.
             let pods = pods_to_move(rehearsal.cluster(), scan.flags, node);
-            let moved = rehearsal.vacate(node, &pods, |other| !is_going(other) && !removals.includes(other));
-            moved.map_err(|pod| Kept::ByPod { name: pod.name, class: pod.class, blocker: Blocker::NoPlace })?;
+            let moved = rehearsal.vacate(node, &pods, |other| {
+                !is_going(other) && !removals.includes(other)
+            });
+            moved.map_err(|pod| Kept::ByPod {
+                name: pod.name,
+                class: pod.class,
+                blocker: Blocker::NoPlace,
+            })?;
         }
         self.allowances.spend(scan.cluster, own);
         Ok(())
@@ -72,7 +88,10 @@ impl Unneeded {
 
     pub fn why_kept(&self, node: NodeId) -> Kept {
         let refused = || Some(self.refusals.get(&node)?.why.clone());
-        let waiting = self.since.get(&node).map(|&since| Kept::UnneededSince(since));
+        let waiting = self
+            .since
+            .get(&node)
+            .map(|&since| Kept::UnneededSince(since));
         waiting.or_else(refused).unwrap_or(Kept::NotScanned)
     }
 
@@ -81,23 +100,48 @@ impl Unneeded {
         let now = scan.cluster.now();
         self.expire_refusals(scan);
         let earlier = std::mem::take(&mut self.since);
-        let untried = candidates.iter().filter(|node| !self.refusals.contains_key(node));
-        let mut queue: Vec<_> = untried.map(|&node| (node, pods_to_move(scan.cluster, scan.flags, node))).collect();
-        queue.sort_by_cached_key(|(node, pods)| (!pods.is_empty(), earlier.get_index_of(node).unwrap_or(usize::MAX)));
-        let mut plan = Plan { removals, allowances: Allowances::default(), rehearsal: None };
+        let untried = candidates
+            .iter()
+            .filter(|node| !self.refusals.contains_key(node));
+        let mut queue: Vec<_> = untried
+            .map(|&node| (node, pods_to_move(scan.cluster, scan.flags, node)))
+            .collect();
+        queue.sort_by_cached_key(|(node, pods)| {
+            (
+                !pods.is_empty(),
+                earlier.get_index_of(node).unwrap_or(usize::MAX),
+            )
+        });
+        let mut plan = Plan {
+            removals,
+            allowances: Allowances::default(),
+            rehearsal: None,
+        };
         for (node, pods) in queue {
             match plan.add(scan, node, &pods, |other| self.since.contains_key(&other)) {
                 Ok(()) => {
-                    self.since.insert(node, earlier.get(&node).copied().unwrap_or(now));
+                    self.since
+                        .insert(node, earlier.get(&node).copied().unwrap_or(now));
                 }
                 Err(why) => {
                     let (recheck, version) = (now + recheck_period(scan), self.version);
-                    self.refusals.insert(node, Refusal { why, recheck, version });
+                    self.refusals.insert(
+                        node,
+                        Refusal {
+                            why,
+                            recheck,
+                            version,
+                        },
+                    );
                 }
             }
         }
         for refusal in candidates.iter().filter_map(|node| self.refusals.get(node)) {
-            let may_differ_from = if refusal.version == self.version { refusal.why.lapses_at() } else { now };
+            let may_differ_from = if refusal.version == self.version {
+                refusal.why.lapses_at()
+            } else {
+                now
+            };
             scan.look_again_at(may_differ_from.max(refusal.recheck));
         }
     }
@@ -117,6 +161,12 @@ impl Unneeded {
 
 /// A whole number of scans.
 fn recheck_period(scan: &Scan) -> Span {
-    let (timeout, interval) = (scan.flags.unremovable_node_recheck_timeout, scan.flags.scan_interval);
-    (Time::ZERO + timeout).ceil_to(interval).since_start().max(interval)
+    let (timeout, interval) = (
+        scan.flags.unremovable_node_recheck_timeout,
+        scan.flags.scan_interval,
+    );
+    (Time::ZERO + timeout)
+        .ceil_to(interval)
+        .since_start()
+        .max(interval)
 }

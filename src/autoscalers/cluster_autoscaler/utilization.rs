@@ -38,9 +38,17 @@ fn overlooked_from(cluster: &Cluster, flags: &AutoscalerFlags, pod: &Pod) -> Tim
 pub fn pods_to_move(cluster: &Cluster, flags: &AutoscalerFlags, node: NodeId) -> Vec<PodId> {
     let must_move = |id: &PodId| {
         let pod = cluster.pod(*id);
-        overlooked_from(cluster, flags, pod) > cluster.now() && !is_daemon(cluster, pod) && !is_mirror(cluster, pod)
+        overlooked_from(cluster, flags, pod) > cluster.now()
+            && !is_daemon(cluster, pod)
+            && !is_mirror(cluster, pod)
     };
-    cluster.node(node).pods.iter().copied().filter(must_move).collect()
+    cluster
+        .node(node)
+        .pods
+        .iter()
+        .copied()
+        .filter(must_move)
+        .collect()
 }
 
 impl Utilization {
@@ -61,14 +69,25 @@ impl Utilization {
                 requested.add_pod(&pod.requests, &cluster.resources, 1);
             }
         }
-        let share = |resource| requested.get(resource) as f64 / allocatable.get(resource).max(1) as f64;
-        let gpu = cluster.resources.ids().find(|&id| node.allocatable.get(id) > 0 && is_gpu(cluster, id));
+        let share =
+            |resource| requested.get(resource) as f64 / allocatable.get(resource).max(1) as f64;
+        let gpu = cluster
+            .resources
+            .ids()
+            .find(|&id| node.allocatable.get(id) > 0 && is_gpu(cluster, id));
         let (resource, threshold) = match gpu {
             Some(gpu) => (gpu, flags.scale_down_gpu_utilization_threshold),
-            None if share(ResourceId::CPU) >= share(ResourceId::MEMORY) => (ResourceId::CPU, flags.scale_down_utilization_threshold),
+            None if share(ResourceId::CPU) >= share(ResourceId::MEMORY) => {
+                (ResourceId::CPU, flags.scale_down_utilization_threshold)
+            }
             None => (ResourceId::MEMORY, flags.scale_down_utilization_threshold),
         };
-        Utilization { share: share(resource), resource, threshold, valid_until }
+        Utilization {
+            share: share(resource),
+            resource,
+            threshold,
+            valid_until,
+        }
     }
 
     pub fn is_low(&self) -> bool {

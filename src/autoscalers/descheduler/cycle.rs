@@ -31,9 +31,9 @@ fn is_spent(limit: Option<u32>, used: Option<&u32>) -> bool {
 
 impl<'a> Cycle<'a> {
     pub fn new(cluster: &'a mut Cluster, setup: &'a Setup, repeats: &'a mut Repeats) -> Cycle<'a> {
-        let selected = cluster
-            .nodes()
-            .filter(|(_, node)| node.object.is_ready() && setup.node_selector.matches(node.labels()));
+        let selected = cluster.nodes().filter(|(_, node)| {
+            node.object.is_ready() && setup.node_selector.matches(node.labels())
+        });
         Cycle {
             nodes: selected.map(|(id, _)| id).collect(),
             neighbours: Neighbours::default(),
@@ -70,10 +70,16 @@ impl<'a> Cycle<'a> {
     pub fn is_evictable(&self, step: &Step, id: PodId) -> bool {
         let pod = self.cluster.pod(id);
         let (key, arguments) = (&self.cluster.class(pod.class).key, &step.arguments);
-        if !pod.state.is_active() || !arguments.namespaces.allows(&key.namespace) || !arguments.selects_labels(&key.labels) {
+        if !pod.state.is_active()
+            || !arguments.namespaces.allows(&key.namespace)
+            || !arguments.selects_labels(&key.labels)
+        {
             return false;
         }
-        let of_age = step.evictor.age_needed(self.cluster, pod).map_or(Time::NEVER, |age| pod.start_time() + age);
+        let of_age = step
+            .evictor
+            .age_needed(self.cluster, pod)
+            .map_or(Time::NEVER, |age| pod.start_time() + age);
         let is_too_young = of_age > self.cluster.now();
         if is_too_young {
             self.first_to_come_of_age.update(|first| first.min(of_age));
@@ -87,7 +93,13 @@ impl<'a> Cycle<'a> {
         let is_there = pod.node == Some(node_id);
         !node.is_cordoned()
             && pod.pin.is_none_or(|pin| pin == node_id)
-            && (is_there || has_room(self.cluster, &pod.requests, &node.allocatable, &node.requested))
+            && (is_there
+                || has_room(
+                    self.cluster,
+                    &pod.requests,
+                    &node.allocatable,
+                    &node.requested,
+                ))
             && may_run_on(&self.cluster.class(pod.class).key.spec, &node.object)
             && !self.neighbours.repel(self.cluster, id, node_id)
     }
@@ -107,10 +119,22 @@ impl<'a> Cycle<'a> {
             return false;
         };
         let namespace = self.cluster.pod_namespace(id).clone();
-        let is_other = |cluster: &Cluster, other| other != node && step.evictor.node_selector.matches(cluster.node(other).labels());
+        let is_other = |cluster: &Cluster, other| {
+            other != node
+                && step
+                    .evictor
+                    .node_selector
+                    .matches(cluster.node(other).labels())
+        };
         if is_spent(policy.max_no_of_pods_to_evict_total, Some(&self.evicted))
-            || is_spent(policy.max_no_of_pods_to_evict_per_node, self.evicted_by_node.get(&node))
-            || is_spent(policy.max_no_of_pods_to_evict_per_namespace, self.evicted_by_namespace.get(&namespace))
+            || is_spent(
+                policy.max_no_of_pods_to_evict_per_node,
+                self.evicted_by_node.get(&node),
+            )
+            || is_spent(
+                policy.max_no_of_pods_to_evict_per_namespace,
+                self.evicted_by_namespace.get(&namespace),
+            )
             || self.cluster.may_evict(id).is_err()
             || (step.evictor.arguments.node_fit && !self.fits_any(id, is_other))
         {
@@ -121,13 +145,17 @@ impl<'a> Cycle<'a> {
         *self.evicted_by_namespace.entry(namespace).or_default() += 1;
         self.note_eviction(step, id, node);
         let grace = policy.grace_period_seconds.filter(|&seconds| seconds >= 0);
-        self.cluster.delete_pod(id, Removal::Descheduled, grace.map(Span::seconds));
+        self.cluster
+            .delete_pod(id, Removal::Descheduled, grace.map(Span::seconds));
         true
     }
 
     fn note_eviction(&mut self, step: &Step, id: PodId, node: NodeId) {
         self.cluster.announce_pod(id, step.name, |cluster| {
-            format!("pod eviction from {} node by sigs.k8s.io/descheduler", cluster.node(node).name())
+            format!(
+                "pod eviction from {} node by sigs.k8s.io/descheduler",
+                cluster.node(node).name()
+            )
         });
         let cluster = &*self.cluster;
         let pod = cluster.pod(id);

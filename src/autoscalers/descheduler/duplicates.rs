@@ -12,10 +12,20 @@ use crate::model::Text;
 fn identity(cluster: &Cluster, step: &Step, class: ClassId) -> Option<(OwnerId, Vec<Text>)> {
     let key = &cluster.class(class).key;
     let kind = cluster.owner(key.owner?).kind.name();
-    if step.arguments.exclude_owner_kinds.iter().any(|excluded| &**excluded == kind) {
+    if step
+        .arguments
+        .exclude_owner_kinds
+        .iter()
+        .any(|excluded| &**excluded == kind)
+    {
         return None;
     }
-    let mut images: Vec<_> = key.spec.containers.iter().map(|one| one.image.clone()).collect();
+    let mut images: Vec<_> = key
+        .spec
+        .containers
+        .iter()
+        .map(|one| one.image.clone())
+        .collect();
     images.sort_unstable();
     Some((key.owner?, images))
 }
@@ -49,7 +59,11 @@ pub fn balance(cycle: &mut Cycle, step: &Step) {
         }
         let cluster = &*cycle.cluster;
         let spec = &cluster.class(cluster.pod(pods[0].1).class).key.spec;
-        let allowed = cycle.nodes.iter().filter(|&&node| may_run_on(spec, &cluster.node(node).object)).count();
+        let allowed = cycle
+            .nodes
+            .iter()
+            .filter(|&&node| may_run_on(spec, &cluster.node(node).object))
+            .count();
         if allowed < 2 {
             continue;
         }

@@ -36,11 +36,19 @@ fn priority_threshold(arguments: &DeschedulerArguments, cluster: &mut Cluster) -
         }
         value
     });
-    given.value.or(of_class).map_or(SYSTEM_CRITICAL_PRIORITY, |value| value.min(SYSTEM_CRITICAL_PRIORITY))
+    given
+        .value
+        .or(of_class)
+        .map_or(SYSTEM_CRITICAL_PRIORITY, |value| {
+            value.min(SYSTEM_CRITICAL_PRIORITY)
+        })
 }
 
 impl Evictor {
-    pub fn new(mut arguments: DeschedulerArguments, cluster: &mut Cluster) -> Result<Evictor, String> {
+    pub fn new(
+        mut arguments: DeschedulerArguments,
+        cluster: &mut Cluster,
+    ) -> Result<Evictor, String> {
         // `podProtections` is the newer way to set the same switches.
         let protections = std::mem::take(&mut arguments.pod_protections);
         let (disabled, extra) = (&protections.default_disabled, &protections.extra_enabled);
@@ -67,7 +75,8 @@ impl Evictor {
         let is_protected = cluster.owner(pod.owner?).counts.total < arguments.min_replicas
             || is_mirror(cluster, pod)
             || (!arguments.evict_daemon_set_pods && is_daemon(cluster, pod))
-            || (arguments.ignore_pods_without_pdb && cluster.budgets_of(pod.class).next().is_none())
+            || (arguments.ignore_pods_without_pdb
+                && cluster.budgets_of(pod.class).next().is_none())
             || self.protects(class);
         (!is_protected).then(|| arguments.min_pod_age.unwrap_or_default())
     }
@@ -75,12 +84,17 @@ impl Evictor {
     fn protects(&self, class: &Class) -> bool {
         let (arguments, key) = (&self.arguments, &class.key);
         let mut volumes = key.spec.volumes.iter();
-        let has_local_storage = volumes.any(|volume| volume.empty_dir.is_some() || volume.host_path.is_some());
+        let has_local_storage =
+            volumes.any(|volume| volume.empty_dir.is_some() || volume.host_path.is_some());
         let honors_preference = arguments.no_eviction_policy.as_deref() == Some("Mandatory");
-        self.priority_threshold.is_some_and(|threshold| class.priority >= threshold)
+        self.priority_threshold
+            .is_some_and(|threshold| class.priority >= threshold)
             || (!arguments.evict_local_storage_pods && has_local_storage)
             || (arguments.ignore_pvc_pods && !class.claims.is_empty())
-            || (honors_preference && key.annotations.contains(keys::DESCHEDULER_PREFER_NO_EVICTION))
+            || (honors_preference
+                && key
+                    .annotations
+                    .contains(keys::DESCHEDULER_PREFER_NO_EVICTION))
             || !arguments.selects_labels(&key.labels)
     }
 }

@@ -47,9 +47,13 @@ impl Neighbours {
         spec.affinity.pod_anti_affinity.required.iter().any(|term| {
             let group = cluster.intern_group(&[matcher(term, &namespace)]);
             let domains = self.0.entry((group, term.topology_key.clone()));
-            let domains = domains.or_insert_with(|| pods_by_domain(cluster, group, &term.topology_key));
+            let domains =
+                domains.or_insert_with(|| pods_by_domain(cluster, group, &term.topology_key));
             let domain = cluster.node(node).labels().get(&term.topology_key);
-            let mut near = domain.and_then(|domain| domains.get(domain)).into_iter().flatten();
+            let mut near = domain
+                .and_then(|domain| domains.get(domain))
+                .into_iter()
+                .flatten();
             near.any(|&other| other != pod && cluster.pod(other).state.is_active())
         })
     }

@@ -39,7 +39,8 @@ impl Descheduler {
         let Some(policy) = &scenario.descheduler else {
             return Ok(None);
         };
-        let setup = Setup::new(policy, cluster).map_err(|cause| format!("DeschedulerPolicy: {cause}"))?;
+        let setup =
+            Setup::new(policy, cluster).map_err(|cause| format!("DeschedulerPolicy: {cause}"))?;
         if setup.steps.is_empty() {
             return Ok(None);
         }

@@ -15,7 +15,9 @@ const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 /// The sum of the weights of the preferences that a node meets.
 fn weight(cluster: &Cluster, spec: &PodSpec, node: NodeId) -> i64 {
     let (node, preferred) = (cluster.node(node), &spec.affinity.node_affinity.preferred);
-    let met = preferred.iter().filter(|one| one.preference.matches(node.name(), node.labels()));
+    let met = preferred
+        .iter()
+        .filter(|one| one.preference.matches(node.name(), node.labels()));
     met.map(|one| i64::from(one.weight)).sum()
 }
 
@@ -27,12 +29,22 @@ pub fn deschedule(cycle: &mut Cycle, step: &Step) {
                 let cluster = &*cycle.cluster;
                 let class = cluster.pod(pod).class;
                 let spec = Arc::clone(&cluster.class(class).key.spec);
-                let best = || cycle.nodes.iter().map(|&other| weight(cluster, &spec, other)).max();
+                let best = || {
+                    cycle
+                        .nodes
+                        .iter()
+                        .map(|&other| weight(cluster, &spec, other))
+                        .max()
+                };
                 let affinity = &spec.affinity.node_affinity;
                 let violates = match &**kind {
-                    REQUIRED => affinity.required.is_some() && !spec.selects_node(&cluster.node(node).object),
+                    REQUIRED => {
+                        affinity.required.is_some()
+                            && !spec.selects_node(&cluster.node(node).object)
+                    }
                     PREFERRED if !affinity.preferred.is_empty() => {
-                        *best_weights.entry(class).or_insert_with(best) > Some(weight(cluster, &spec, node))
+                        *best_weights.entry(class).or_insert_with(best)
+                            > Some(weight(cluster, &spec, node))
                     }
                     _ => false,
                 };

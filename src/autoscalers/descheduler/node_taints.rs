@@ -8,7 +8,9 @@ use crate::model::rules::{Effect, Taint};
 
 /// The list holds `key` or `key=value`.
 fn is_listed(list: &[Text], taint: &Taint) -> bool {
-    list.iter().any(|entry| *entry == taint.key || entry.split_once('=') == Some((&taint.key, &taint.value)))
+    list.iter().any(|entry| {
+        *entry == taint.key || entry.split_once('=') == Some((&taint.key, &taint.value))
+    })
 }
 
 fn counts(arguments: &DeschedulerArguments, taint: &Taint) -> bool {
@@ -28,7 +30,10 @@ pub fn deschedule(cycle: &mut Cycle, step: &Step) {
             let cluster = &*cycle.cluster;
             let tolerations = &cluster.class(cluster.pod(pod).class).key.spec.tolerations;
             let object = &cluster.node(node).object;
-            if object.untolerated_taints(tolerations).any(|taint| counts(&step.arguments, taint)) {
+            if object
+                .untolerated_taints(tolerations)
+                .any(|taint| counts(&step.arguments, taint))
+            {
                 cycle.evict(step, pod);
             }
         }

@@ -29,14 +29,23 @@ impl Limits {
             if !step.arguments.use_deviation_thresholds {
                 return (resource, value);
             }
-            let sum: f64 = cycle.nodes.iter().map(|&node| percent(cycle.cluster, node, resource)).sum();
-            (resource, (sum / cycle.nodes.len() as f64 + sign * value).clamp(0.0, 100.0))
+            let sum: f64 = cycle
+                .nodes
+                .iter()
+                .map(|&node| percent(cycle.cluster, node, resource))
+                .sum();
+            (
+                resource,
+                (sum / cycle.nodes.len() as f64 + sign * value).clamp(0.0, 100.0),
+            )
         });
         Limits(limits.collect())
     }
 
     fn is_exceeded_on(&self, cluster: &Cluster, node: NodeId) -> bool {
-        self.0.iter().any(|&(resource, limit)| percent(cluster, node, resource) > limit)
+        self.0
+            .iter()
+            .any(|&(resource, limit)| percent(cluster, node, resource) > limit)
     }
 
     /// What the nodes can take before they reach these limits. Below zero if they are past them.
@@ -61,7 +70,10 @@ impl Room {
 
     fn add(&mut self, cluster: &Cluster, pod: PodId, sign: i64) {
         for (resource, amount) in &mut self.0 {
-            *amount += sign * cluster.resources.requested(&cluster.pod(pod).requests, *resource);
+            *amount += sign
+                * cluster
+                    .resources
+                    .requested(&cluster.pod(pod).requests, *resource);
         }
     }
 }
@@ -72,18 +84,32 @@ pub fn check(arguments: &DeschedulerArguments, has_targets: bool) -> Result<(), 
     if lows.is_empty() {
         return Err("`thresholds` is missing: add it under pluginConfig, such as {cpu: 20}".into());
     }
-    if let Some((name, value)) = lows.iter().chain(highs.iter()).find(|one| !(0.0..=100.0).contains(one.1)) {
-        return Err(format!("the threshold for {name} is {value}: write a percentage from 0 to 100"));
+    if let Some((name, value)) = lows
+        .iter()
+        .chain(highs.iter())
+        .find(|one| !(0.0..=100.0).contains(one.1))
+    {
+        return Err(format!(
+            "the threshold for {name} is {value}: write a percentage from 0 to 100"
+        ));
     }
     if !has_targets {
         return Ok(());
     }
-    if !lows.iter().map(|one| one.0).eq(highs.iter().map(|one| one.0)) {
+    if !lows
+        .iter()
+        .map(|one| one.0)
+        .eq(highs.iter().map(|one| one.0))
+    {
         return Err("`thresholds` and `targetThresholds` must name the same resources".into());
     }
-    let is_crossed = |(low, high): &((_, &f64), (_, &f64))| low.1 > high.1 && !arguments.use_deviation_thresholds;
+    let is_crossed = |(low, high): &((_, &f64), (_, &f64))| {
+        low.1 > high.1 && !arguments.use_deviation_thresholds
+    };
     match lows.iter().zip(highs.iter()).find(is_crossed) {
-        Some(((name, _), _)) => Err(format!("`thresholds` for {name} is above `targetThresholds`: swap them")),
+        Some(((name, _), _)) => Err(format!(
+            "`thresholds` for {name} is above `targetThresholds`: swap them"
+        )),
         None => Ok(()),
     }
 }
@@ -93,38 +119,61 @@ fn quality_of_service(spec: &PodSpec) -> u8 {
     let amounts = || {
         spec.all_containers().flat_map(|container| {
             let resources = &container.resources;
-            [keys::CPU, keys::MEMORY].map(|name| (resources.requests.get(name), resources.limits.get(name)))
+            [keys::CPU, keys::MEMORY]
+                .map(|name| (resources.requests.get(name), resources.limits.get(name)))
         })
     };
     let has_any = amounts().any(|(request, limit)| request.or(limit).is_some());
-    u8::from(has_any) + u8::from(has_any && amounts().all(|(request, limit)| limit.is_some() && request == limit))
+    u8::from(has_any)
+        + u8::from(has_any && amounts().all(|(request, limit)| limit.is_some() && request == limit))
 }
 
 /// Upstream adds millicores, bytes and pods as they are, so memory all but decides.
 fn raw_usage(cluster: &Cluster, node: NodeId) -> i64 {
     let requested = &cluster.node(node).requested;
-    [ResourceId::CPU, ResourceId::MEMORY, ResourceId::PODS].map(|one| requested.get(one)).iter().sum()
+    [ResourceId::CPU, ResourceId::MEMORY, ResourceId::PODS]
+        .map(|one| requested.get(one))
+        .iter()
+        .sum()
 }
 
 /// Evicts the lowest pods of `source` while `room` lasts and it is above `target`, if there is one.
-fn relieve(cycle: &mut Cycle, step: &Step, source: NodeId, target: Option<&Limits>, receivers: &[NodeId], room: &mut Room) {
+fn relieve(
+    cycle: &mut Cycle,
+    step: &Step,
+    source: NodeId,
+    target: Option<&Limits>,
+    receivers: &[NodeId],
+    room: &mut Room,
+) {
     let mut pods = cycle.evictable_on(step, source);
     pods.sort_by_cached_key(|&pod| {
         let class = cycle.cluster.class(cycle.cluster.pod(pod).class);
-        let is_reluctant = class.key.annotations.contains(keys::DESCHEDULER_PREFER_NO_EVICTION);
-        (class.priority, quality_of_service(&class.key.spec), is_reluctant)
+        let is_reluctant = class
+            .key
+            .annotations
+            .contains(keys::DESCHEDULER_PREFER_NO_EVICTION);
+        (
+            class.priority,
+            quality_of_service(&class.key.spec),
+            is_reluctant,
+        )
     });
     let mut own_room = target.map(|target| target.room_on(cycle.cluster, &[source]));
     let mut allowance = step.arguments.eviction_limits.node.unwrap_or(u32::MAX);
     for pod in pods {
-        let is_relieved = own_room.as_ref().is_some_and(|own| own.0.iter().all(|one| one.1 >= 0));
+        let is_relieved = own_room
+            .as_ref()
+            .is_some_and(|own| own.0.iter().all(|one| one.1 >= 0));
         if is_relieved || allowance == 0 || room.is_spent() {
             return;
         }
         let cluster = &*cycle.cluster;
         let key = &cluster.class(cluster.pod(pod).class).key;
         let may_go = step.arguments.evictable_namespaces.allows(&key.namespace)
-            && receivers.iter().any(|&node| tolerates(&key.spec, &cluster.node(node).object));
+            && receivers
+                .iter()
+                .any(|&node| tolerates(&key.spec, &cluster.node(node).object));
         if may_go && cycle.evict(step, pod) {
             allowance -= 1;
             room.add(cycle.cluster, pod, -1);
@@ -136,14 +185,21 @@ fn relieve(cycle: &mut Cycle, step: &Step, source: NodeId, target: Option<&Limit
 }
 
 fn nodes_where(cycle: &Cycle, test: impl Fn(&Cluster, NodeId) -> bool) -> Vec<NodeId> {
-    cycle.nodes.iter().copied().filter(|&node| test(cycle.cluster, node)).collect()
+    cycle
+        .nodes
+        .iter()
+        .copied()
+        .filter(|&node| test(cycle.cluster, node))
+        .collect()
 }
 
 /// LowNodeUtilization: from the nodes above the targets to those within the thresholds.
 pub fn level(cycle: &mut Cycle, step: &Step) {
     let low = Limits::new(cycle, step, &step.arguments.thresholds, -1.0);
     let high = Limits::new(cycle, step, &step.arguments.target_thresholds, 1.0);
-    let under = nodes_where(cycle, |cluster, node| !cluster.node(node).is_cordoned() && !low.is_exceeded_on(cluster, node));
+    let under = nodes_where(cycle, |cluster, node| {
+        !cluster.node(node).is_cordoned() && !low.is_exceeded_on(cluster, node)
+    });
     if under.len() <= step.arguments.number_of_nodes as usize {
         return;
     }
@@ -159,14 +215,17 @@ pub fn level(cycle: &mut Cycle, step: &Step) {
 pub fn pack(cycle: &mut Cycle, step: &Step) {
     let low = Limits::new(cycle, step, &step.arguments.thresholds, -1.0);
     let mut under = nodes_where(cycle, |cluster, node| !low.is_exceeded_on(cluster, node));
-    let others = nodes_where(cycle, |cluster, node| !cluster.node(node).is_cordoned() && low.is_exceeded_on(cluster, node));
+    let others = nodes_where(cycle, |cluster, node| {
+        !cluster.node(node).is_cordoned() && low.is_exceeded_on(cluster, node)
+    });
     if under.len() <= step.arguments.number_of_nodes as usize {
         return;
     }
     under.sort_by_key(|&node| raw_usage(cycle.cluster, node));
     let native = [ResourceId::CPU, ResourceId::MEMORY, ResourceId::PODS];
     let all = low.0.iter().map(|limit| limit.0).chain(native);
-    let mut room = Limits(all.map(|resource| (resource, 100.0)).collect()).room_on(cycle.cluster, &others);
+    let mut room =
+        Limits(all.map(|resource| (resource, 100.0)).collect()).room_on(cycle.cluster, &others);
     for node in under {
         relieve(cycle, step, node, None, &others, &mut room);
     }

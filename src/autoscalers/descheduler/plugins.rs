@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::cycle::Cycle;
 use super::evictor::Evictor;
-use super::{duplicates, inter_pod_anti_affinity, node_affinity, node_taints, node_utilization, topology_spread};
+use super::{
+    duplicates, inter_pod_anti_affinity, node_affinity, node_taints, node_utilization,
+    topology_spread,
+};
 use crate::cluster::Cluster;
 use crate::model::Text;
 use crate::model::descheduler::{DeschedulerArguments, DeschedulerPolicy, DeschedulerProfile};
@@ -16,10 +19,16 @@ const PLUGINS: &[(&str, Plugin)] = &[
     ("HighNodeUtilization", node_utilization::pack),
     ("LowNodeUtilization", node_utilization::level),
     ("RemoveDuplicates", duplicates::balance),
-    ("RemovePodsViolatingInterPodAntiAffinity", inter_pod_anti_affinity::deschedule),
+    (
+        "RemovePodsViolatingInterPodAntiAffinity",
+        inter_pod_anti_affinity::deschedule,
+    ),
     ("RemovePodsViolatingNodeAffinity", node_affinity::deschedule),
     ("RemovePodsViolatingNodeTaints", node_taints::deschedule),
-    ("RemovePodsViolatingTopologySpreadConstraint", topology_spread::balance),
+    (
+        "RemovePodsViolatingTopologySpreadConstraint",
+        topology_spread::balance,
+    ),
 ];
 
 /// One plugin of one profile.
@@ -44,7 +53,8 @@ pub struct Setup {
 pub fn parse_node_selector(text: Option<&Text>) -> Result<LabelSelector, String> {
     let given = text.filter(|text| !text.is_empty());
     given.map_or(Ok(LabelSelector::default()), |text| {
-        text.parse().map_err(|cause| format!("nodeSelector: {cause}"))
+        text.parse()
+            .map_err(|cause| format!("nodeSelector: {cause}"))
     })
 }
 
@@ -54,7 +64,11 @@ impl Setup {
         for is_balance in [false, true] {
             for profile in &policy.profiles {
                 let plugins = &profile.plugins;
-                let phase = if is_balance { &plugins.balance } else { &plugins.deschedule };
+                let phase = if is_balance {
+                    &plugins.balance
+                } else {
+                    &plugins.deschedule
+                };
                 for name in &phase.enabled {
                     steps.extend(Step::new(profile, name, cluster)?);
                 }
@@ -70,20 +84,32 @@ impl Setup {
 
 impl Step {
     /// `None` for a plugin that is not modelled.
-    fn new(profile: &DeschedulerProfile, name: &str, cluster: &mut Cluster) -> Result<Option<Step>, String> {
+    fn new(
+        profile: &DeschedulerProfile,
+        name: &str,
+        cluster: &mut Cluster,
+    ) -> Result<Option<Step>, String> {
         let Some(&(name, plugin)) = PLUGINS.iter().find(|known| known.0 == name) else {
             cluster.not_modelled(format!("DeschedulerPolicy: the plugin {name}"));
             return Ok(None);
         };
         let arguments = profile.arguments_of(name);
         if arguments.metrics_utilization.is_some() {
-            cluster.not_modelled(format!("DeschedulerPolicy: {name} with `metricsUtilization`; it goes by requests"));
+            cluster.not_modelled(format!(
+                "DeschedulerPolicy: {name} with `metricsUtilization`; it goes by requests"
+            ));
         }
         if name.ends_with("NodeUtilization") {
             let has_targets = name.starts_with("Low");
-            node_utilization::check(&arguments, has_targets).map_err(|cause| format!("{name}: {cause}"))?;
+            node_utilization::check(&arguments, has_targets)
+                .map_err(|cause| format!("{name}: {cause}"))?;
         }
         let evictor = Evictor::new(profile.arguments_of("DefaultEvictor"), cluster)?;
-        Ok(Some(Step { name, plugin, arguments, evictor }))
+        Ok(Some(Step {
+            name,
+            plugin,
+            arguments,
+            evictor,
+        }))
     }
 }

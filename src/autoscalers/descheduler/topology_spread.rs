@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 use super::cycle::Cycle;
 use super::plugins::Step;
 use crate::autoscalers::pods::tolerates;
-use crate::cluster::{ClassId, Cluster, GroupId, NodeId, OrderedMap, OrderedSet, PodId, PodMatcher};
+use crate::cluster::{
+    ClassId, Cluster, GroupId, NodeId, OrderedMap, OrderedSet, PodId, PodMatcher,
+};
 use crate::model::Text;
 use crate::model::pod::PodSpec;
 use crate::model::rules::SpreadConstraint;
@@ -36,27 +38,48 @@ fn counted_pods(cluster: &mut Cluster, class: ClassId, constraint: &SpreadConstr
     let key = &cluster.class(class).key;
     let mut selector = constraint.label_selector.clone();
     if let Some(selector) = &mut selector {
-        let own = |name: &Text| Some(Requirement::single(name.clone(), Operator::In, key.labels.get(name)?.clone()));
-        selector.match_expressions.extend(constraint.match_label_keys.iter().filter_map(own));
+        let own = |name: &Text| {
+            Some(Requirement::single(
+                name.clone(),
+                Operator::In,
+                key.labels.get(name)?.clone(),
+            ))
+        };
+        selector
+            .match_expressions
+            .extend(constraint.match_label_keys.iter().filter_map(own));
     }
     cluster.intern_group(&[PodMatcher::in_namespace(key.namespace.clone(), selector)])
 }
 
 /// The distinct constraints of the evictable pods.
 fn spreads(cycle: &mut Cycle, step: &Step) -> Vec<Spread> {
-    let pods = cycle.nodes.iter().flat_map(|&node| cycle.evictable_on(step, node));
+    let pods = cycle
+        .nodes
+        .iter()
+        .flat_map(|&node| cycle.evictable_on(step, node));
     let classes: OrderedSet<ClassId> = pods.map(|pod| cycle.cluster.pod(pod).class).collect();
     let mut distinct = OrderedMap::default();
     for class in classes {
         let spec = Arc::clone(&cycle.cluster.class(class).key.spec);
-        for constraint in spec.topology_spread_constraints.iter().filter(|one| is_wanted(step, one)) {
+        for constraint in spec
+            .topology_spread_constraints
+            .iter()
+            .filter(|one| is_wanted(step, one))
+        {
             let group = counted_pods(cycle.cluster, class, constraint);
-            let node_rules = (spec.node_selector.clone(), spec.affinity.node_affinity.required.clone(), spec.tolerations.clone());
-            distinct.entry((group, constraint.clone(), node_rules)).or_insert_with(|| Spread {
-                constraint: constraint.clone(),
-                group,
-                spec: Arc::clone(&spec),
-            });
+            let node_rules = (
+                spec.node_selector.clone(),
+                spec.affinity.node_affinity.required.clone(),
+                spec.tolerations.clone(),
+            );
+            distinct
+                .entry((group, constraint.clone(), node_rules))
+                .or_insert_with(|| Spread {
+                    constraint: constraint.clone(),
+                    group,
+                    spec: Arc::clone(&spec),
+                });
         }
     }
     distinct.into_values().collect()
@@ -64,7 +87,10 @@ fn spreads(cycle: &mut Cycle, step: &Step) -> Vec<Spread> {
 
 impl Spread {
     fn domain_of<'a>(&self, cluster: &'a Cluster, node: NodeId) -> Option<&'a Text> {
-        cluster.node(node).labels().get(&self.constraint.topology_key)
+        cluster
+            .node(node)
+            .labels()
+            .get(&self.constraint.topology_key)
     }
 
     fn includes(&self, cluster: &Cluster, node: NodeId) -> bool {
@@ -76,7 +102,10 @@ impl Spread {
     /// From the emptiest to the fullest. Only evictable pods count.
     fn domains(&self, cycle: &Cycle, step: &Step, seen: &FxHashSet<NodeId>) -> Vec<Domain> {
         let cluster = &*cycle.cluster;
-        let included = cycle.nodes.iter().filter(|&&node| self.includes(cluster, node));
+        let included = cycle
+            .nodes
+            .iter()
+            .filter(|&&node| self.includes(cluster, node));
         let mut domains: BTreeMap<Text, Vec<PodId>> = included
             .filter_map(|&node| Some((self.domain_of(cluster, node)?.clone(), Vec::new())))
             .collect();
@@ -93,7 +122,8 @@ impl Spread {
             pods.sort_by_key(|&pod| {
                 let class = cluster.class(cluster.pod(pod).class);
                 let spec = &class.key.spec;
-                let is_free = spec.node_selector.is_empty() && spec.affinity.node_affinity == Default::default();
+                let is_free = spec.node_selector.is_empty()
+                    && spec.affinity.node_affinity == Default::default();
                 (is_free, Reverse(class.priority))
             });
         }
@@ -131,10 +161,15 @@ pub fn balance(cycle: &mut Cycle, step: &Step) {
         let mut domains = spread.domains(cycle, step, &seen);
         let total: usize = domains.iter().map(|domain| domain.1.len()).sum();
         let mean = total as f64 / domains.len() as f64;
-        let sparse = domains.iter().filter(|domain| (domain.1.len() as f64) < mean);
+        let sparse = domains
+            .iter()
+            .filter(|domain| (domain.1.len() as f64) < mean);
         let sparse: FxHashSet<Text> = sparse.map(|domain| domain.0.clone()).collect();
         let is_sparse = |cluster: &Cluster, node| {
-            spread.domain_of(cluster, node).is_some_and(|domain| sparse.contains(domain)) && spread.includes(cluster, node)
+            spread
+                .domain_of(cluster, node)
+                .is_some_and(|domain| sparse.contains(domain))
+                && spread.includes(cluster, node)
         };
         for pod in surplus(&mut domains, mean, spread.constraint.max_skew.max(1).into()) {
             if !checks_fit || cycle.fits_any(pod, is_sparse) {

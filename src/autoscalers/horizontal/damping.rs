@@ -8,8 +8,16 @@ use crate::time::{Span, Time};
 const DOWN_WINDOW_DEFAULT: Span = Span::minutes(5);
 /// Without `behavior`, one step up reaches at most twice the replicas, or this many.
 const UP_LIMIT_MIN: u32 = 4;
-const FOUR_PODS: ScalingPolicy = ScalingPolicy { unit: ScalingUnit::Pods, value: 4, period_seconds: 15 };
-const AS_MANY_AGAIN: ScalingPolicy = ScalingPolicy { unit: ScalingUnit::Percent, value: 100, period_seconds: 15 };
+const FOUR_PODS: ScalingPolicy = ScalingPolicy {
+    unit: ScalingUnit::Pods,
+    value: 4,
+    period_seconds: 15,
+};
+const AS_MANY_AGAIN: ScalingPolicy = ScalingPolicy {
+    unit: ScalingUnit::Percent,
+    value: 100,
+    period_seconds: 15,
+};
 
 fn window(rules: &ScalingRules) -> Option<Span> {
     let seconds = rules.stabilization_window_seconds?;
@@ -22,7 +30,9 @@ fn period(policy: &ScalingPolicy) -> Span {
 
 /// For how long the past can affect a decision.
 pub fn memory(behavior: Option<&Behavior>) -> Span {
-    let directions = behavior.iter().flat_map(|both| [&both.scale_up, &both.scale_down]);
+    let directions = behavior
+        .iter()
+        .flat_map(|both| [&both.scale_up, &both.scale_down]);
     directions
         .flat_map(|rules| rules.policies.iter().map(period).chain(window(rules)))
         .fold(DOWN_WINDOW_DEFAULT, Span::max)
@@ -63,23 +73,39 @@ impl History {
 
     fn recommended_after(&self, time: Time) -> impl Iterator<Item = u32> {
         let latest_first = self.recommendations.iter().rev();
-        latest_first.take_while(move |one| one.0 > time).map(|one| one.1)
+        latest_first
+            .take_while(move |one| one.0 > time)
+            .map(|one| one.1)
     }
 
     /// How far to go from `current` towards `wanted`, before the bounds.
     pub fn damp(&self, behavior: Option<&Behavior>, now: Time, current: u32, wanted: u32) -> u32 {
         let highest = |window| self.recommended_after(now - window).fold(wanted, u32::max);
-        let Some(Behavior { scale_up, scale_down }) = behavior else {
+        let Some(Behavior {
+            scale_up,
+            scale_down,
+        }) = behavior
+        else {
             let limit = current.saturating_mul(2).max(UP_LIMIT_MIN);
             return highest(DOWN_WINDOW_DEFAULT).min(limit);
         };
         let up_window = window(scale_up).unwrap_or_default();
-        let lowest = self.recommended_after(now - up_window).fold(wanted, u32::min);
-        let stable = current.max(lowest).min(highest(window(scale_down).unwrap_or(DOWN_WINDOW_DEFAULT)));
+        let lowest = self
+            .recommended_after(now - up_window)
+            .fold(wanted, u32::min);
+        let stable = current
+            .max(lowest)
+            .min(highest(window(scale_down).unwrap_or(DOWN_WINDOW_DEFAULT)));
         if stable > current {
-            current + self.allowance(scale_up, 1, now, current).min(stable - current)
+            current
+                + self
+                    .allowance(scale_up, 1, now, current)
+                    .min(stable - current)
         } else {
-            current - self.allowance(scale_down, -1, now, current).min(current - stable)
+            current
+                - self
+                    .allowance(scale_down, -1, now, current)
+                    .min(current - stable)
         }
     }
 
@@ -91,7 +117,10 @@ impl History {
             given => given,
         };
         let moves = policies.iter().map(|policy| {
-            let recent = self.steps.iter().filter(|step| step.0 > now - period(policy));
+            let recent = self
+                .steps
+                .iter()
+                .filter(|step| step.0 > now - period(policy));
             let base = i64::from(current) - recent.map(|step| step.1).sum::<i64>();
             sign * (reach(policy, base, sign) - i64::from(current))
         });

@@ -61,7 +61,11 @@ impl PodAutoscalers {
 
     fn observe_owner(&mut self, cluster: &Cluster, id: OwnerId) {
         let owner = cluster.owner(id);
-        let key = (owner.kind.clone(), owner.namespace.clone(), owner.name.clone());
+        let key = (
+            owner.kind.clone(),
+            owner.namespace.clone(),
+            owner.name.clone(),
+        );
         if let Some(&index) = self.by_target.get(&key).filter(|_| !owner.is_deleted) {
             self.attach(cluster, index, id);
         }
@@ -97,12 +101,19 @@ impl PodAutoscalers {
     }
 
     fn read_objects(&mut self, cluster: &mut Cluster, loads: &Loads) {
-        let path = |object: &PodAutoscaler| (Text::from(object.metadata.namespace()), object.metadata.name.clone());
+        let path = |object: &PodAutoscaler| {
+            (
+                Text::from(object.metadata.namespace()),
+                object.metadata.name.clone(),
+            )
+        };
         let old = self.scalers.drain(..);
-        let mut earlier: FxHashMap<_, _> = old.map(|scaler| (path(&scaler.object), scaler)).collect();
+        let mut earlier: FxHashMap<_, _> =
+            old.map(|scaler| (path(&scaler.object), scaler)).collect();
         (self.by_target, self.due) = (Arc::default(), Time::NEVER);
         self.by_workload.clear();
-        let objects: Vec<Arc<PodAutoscaler>> = cluster.store().all(Kind::PodAutoscaler).cloned().collect();
+        let objects: Vec<Arc<PodAutoscaler>> =
+            cluster.store().all(Kind::PodAutoscaler).cloned().collect();
         for object in objects {
             let scaler = match earlier.remove(&path(&object)) {
                 Some(same) if Arc::ptr_eq(&same.object, &object) => same,

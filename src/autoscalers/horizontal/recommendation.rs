@@ -21,15 +21,21 @@ impl CpuTarget {
     pub fn of(metric: &Metric) -> Option<CpuTarget> {
         let resource = metric.resource.as_ref()?;
         let target = &resource.target;
-        let percent = target.average_utilization.or(resource.target_average_utilization);
-        let value = target.average_value.map(|value| CpuTarget::AverageValue(value.millis().max(1)));
+        let percent = target
+            .average_utilization
+            .or(resource.target_average_utilization);
+        let value = target
+            .average_value
+            .map(|value| CpuTarget::AverageValue(value.millis().max(1)));
         let target = value.or(percent.map(|percent| CpuTarget::Utilization(percent.max(1))));
         target.filter(|_| &*resource.name == keys::CPU)
     }
 
     pub fn all_of(spec: &PodAutoscalerSpec) -> Vec<CpuTarget> {
         if spec.metrics.is_empty() {
-            let percent = spec.target_cpu_utilization_percentage.unwrap_or(UTILIZATION_DEFAULT);
+            let percent = spec
+                .target_cpu_utilization_percentage
+                .unwrap_or(UTILIZATION_DEFAULT);
             return vec![CpuTarget::Utilization(percent.max(1))];
         }
         spec.metrics.iter().filter_map(CpuTarget::of).collect()
@@ -38,7 +44,9 @@ impl CpuTarget {
     /// The controller's words for having scaled up.
     pub fn exceeded(self) -> &'static str {
         match self {
-            CpuTarget::Utilization(_) => "cpu resource utilization (percentage of request) above target",
+            CpuTarget::Utilization(_) => {
+                "cpu resource utilization (percentage of request) above target"
+            }
             CpuTarget::AverageValue(_) => "cpu resource above target",
         }
     }
@@ -58,7 +66,9 @@ impl CpuTarget {
     fn cautious_usage(self, pods: Share) -> i64 {
         match self {
             CpuTarget::Utilization(percent) => {
-                pods.requested_millis.saturating_mul(percent.max(100).into()) / 100
+                pods.requested_millis
+                    .saturating_mul(percent.max(100).into())
+                    / 100
             }
             CpuTarget::AverageValue(millis) => millis.saturating_mul(pods.count),
         }
@@ -95,8 +105,9 @@ pub struct Census {
 fn requested_millis(spec: &PodSpec) -> Option<i64> {
     let millis = |resources: &Resources| Some(resources.requests.get(keys::CPU)?.millis());
     let of_containers = || {
-        spec.lasting_containers()
-            .try_fold(0, |sum, container| Some(millis(&container.resources)?.saturating_add(sum)))
+        spec.lasting_containers().try_fold(0, |sum, container| {
+            Some(millis(&container.resources)?.saturating_add(sum))
+        })
     };
     millis(&spec.resources).or_else(of_containers)
 }
@@ -121,7 +132,10 @@ impl Census {
             } else {
                 &mut census.unready
             };
-            share.add(Share { count: 1, requested_millis: millis.unwrap_or(0) });
+            share.add(Share {
+                count: 1,
+                requested_millis: millis.unwrap_or(0),
+            });
         }
         census
     }

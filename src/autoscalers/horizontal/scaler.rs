@@ -31,15 +31,23 @@ pub struct Scaler {
 }
 
 fn metric_name(metric: &Metric) -> &str {
-    metric.resource.as_ref().map_or(&metric.kind, |resource| &resource.name)
+    metric
+        .resource
+        .as_ref()
+        .map_or(&metric.kind, |resource| &resource.name)
 }
 
 impl Scaler {
     /// `earlier` is the same autoscaler before an edit, which leaves its history.
     pub fn new(object: Arc<PodAutoscaler>, loads: &Loads, earlier: Option<Scaler>) -> Scaler {
         let targets = CpuTarget::all_of(&object.spec);
-        let load = loads.curve(object.metadata.namespace(), &object.spec.scale_target_ref.name);
-        let (history, recommended) = earlier.map(|old| (old.history, old.recommended)).unwrap_or_default();
+        let load = loads.curve(
+            object.metadata.namespace(),
+            &object.spec.scale_target_ref.name,
+        );
+        let (history, recommended) = earlier
+            .map(|old| (old.history, old.recommended))
+            .unwrap_or_default();
         Scaler {
             workload: None,
             due: Time::NEVER,
@@ -68,8 +76,11 @@ impl Scaler {
     pub fn target_kind(&self) -> Option<OwnerKind> {
         use Kind::{Deployment, ReplicaSet, ReplicationController, StatefulSet};
         let kind = Kind::named(&self.object.spec.scale_target_ref.kind)?;
-        matches!(kind, Deployment | ReplicaSet | ReplicationController | StatefulSet)
-            .then_some(OwnerKind::Workload(kind))
+        matches!(
+            kind,
+            Deployment | ReplicaSet | ReplicationController | StatefulSet
+        )
+        .then_some(OwnerKind::Workload(kind))
     }
 
     pub fn name_what_is_left_out(&self, cluster: &mut Cluster) {
@@ -78,14 +89,20 @@ impl Scaler {
             let kind = &spec.scale_target_ref.kind;
             cluster.not_modelled(format!("{title}: scaling a {kind}"));
         }
-        for metric in spec.metrics.iter().filter(|metric| CpuTarget::of(metric).is_none()) {
+        for metric in spec
+            .metrics
+            .iter()
+            .filter(|metric| CpuTarget::of(metric).is_none())
+        {
             cluster.not_modelled(format!("{title}: its {} metric", metric_name(metric)));
         }
     }
 
     fn bounded(&self, replicas: u32) -> u32 {
         let spec = &self.object.spec;
-        replicas.min(spec.max_replicas).max(spec.min_replicas.unwrap_or(1).max(1))
+        replicas
+            .min(spec.max_replicas)
+            .max(spec.min_replicas.unwrap_or(1).max(1))
     }
 
     /// Its workload, unless that is gone or has 0 replicas, which switches the autoscaler off.
@@ -136,10 +153,18 @@ impl Scaler {
         self.history.recommend(now, wanted);
         self.recommended = Some(wanted);
         if desired != current {
-            let reason = if desired > current { target.exceeded() } else { "All metrics below target" };
+            let reason = if desired > current {
+                target.exceeded()
+            } else {
+                "All metrics below target"
+            };
             return self.rescale(cluster, workload, desired, reason);
         }
-        self.steady_since = if repeated == Some(wanted) { self.steady_since.min(now) } else { now };
+        self.steady_since = if repeated == Some(wanted) {
+            self.steady_since.min(now)
+        } else {
+            now
+        };
         let is_at_rest = self.bounded(wanted) == current || now - self.steady_since >= self.memory;
         self.sleep(now, is_at_rest);
     }
@@ -156,24 +181,35 @@ impl Scaler {
     /// The most that any metric asks for.
     fn recommend(&mut self, cluster: &mut Cluster, workload: OwnerId) -> Option<(u32, CpuTarget)> {
         let load_millis = self.load.as_ref()?.millis_at(cluster.now()).round() as i64;
-        let census = *self.census.get_or_insert_with(|| Census::take(cluster, workload));
+        let census = *self
+            .census
+            .get_or_insert_with(|| Census::take(cluster, workload));
         let current = cluster.owner(workload).replicas;
         let asked = |&target| Some((census.recommend(target, load_millis, current)?, target));
-        let most = self.targets.iter().filter_map(asked).max_by_key(|asked| asked.0);
+        let most = self
+            .targets
+            .iter()
+            .filter_map(asked)
+            .max_by_key(|asked| asked.0);
         if most.is_none() && census.lacks_request {
             let title = self.title();
-            cluster.assume(format!("{title} cannot scale, because a container has no cpu request"));
+            cluster.assume(format!(
+                "{title} cannot scale, because a container has no cpu request"
+            ));
         }
         most
     }
 
     fn rescale(&mut self, cluster: &mut Cluster, workload: OwnerId, replicas: u32, reason: &str) {
         let meta = &self.object.metadata;
-        self.history.note_step(cluster.now(), cluster.owner(workload).replicas, replicas);
+        self.history
+            .note_step(cluster.now(), cluster.owner(workload).replicas, replicas);
         cluster.set_replicas(workload, replicas);
         let path = Box::new((meta.namespace().into(), meta.name.clone()));
-        cluster.announce(Subject::Other(Kind::PodAutoscaler, path), "SuccessfulRescale", |_| {
-            format!("New size: {replicas}; reason: {reason}")
-        });
+        cluster.announce(
+            Subject::Other(Kind::PodAutoscaler, path),
+            "SuccessfulRescale",
+            |_| format!("New size: {replicas}; reason: {reason}"),
+        );
     }
 }

@@ -23,7 +23,9 @@ fn pool(name: &str, fields: &str) -> String {
 }
 
 fn pod_spec(requests: &str, fields: &str) -> String {
-    format!("{{containers: [{{name: main, image: app, resources: {{requests: {{{requests}}}}}}}], {fields}}}")
+    format!(
+        "{{containers: [{{name: main, image: app, resources: {{requests: {{{requests}}}}}}}], {fields}}}"
+    )
 }
 
 fn workload(kind: &str, name: &str, fields: &str, pod_spec: &str) -> String {
@@ -35,12 +37,20 @@ fn workload(kind: &str, name: &str, fields: &str, pod_spec: &str) -> String {
 }
 
 fn deployment(name: &str, replicas: u32, requests: &str, pod_fields: &str) -> String {
-    workload("Deployment", name, &format!("replicas: {replicas}"), &pod_spec(requests, pod_fields))
+    workload(
+        "Deployment",
+        name,
+        &format!("replicas: {replicas}"),
+        &pod_spec(requests, pod_fields),
+    )
 }
 
 /// A running pod of a dump. Its ReplicaSet `app` is absent, so a copy replaces it when it goes.
 fn running(name: &str, app: &str, node: &str, cpu: &str, metadata: &str, fields: &str) -> String {
-    let spec = pod_spec(&format!("cpu: {cpu}"), &format!("nodeName: {node}, {fields}"));
+    let spec = pod_spec(
+        &format!("cpu: {cpu}"),
+        &format!("nodeName: {node}, {fields}"),
+    );
     format!(
         "{{apiVersion: v1, kind: Pod, metadata: {{name: {name}, uid: {name}, labels: {{app: {app}}},
           ownerReferences: [{{apiVersion: apps/v1, kind: ReplicaSet, name: {app}, controller: true}}], {metadata}}},
@@ -55,11 +65,22 @@ struct Played {
 
 fn try_play(documents: &[String]) -> Result<Played, String> {
     let inputs = podsim::input::Inputs::from_text(&documents.join("\n---\n"), &Default::default());
-    let scenario = inputs.and_then(|inputs| inputs.scenario(&Default::default())).map_err(|error| error.to_string())?;
-    let mut simulation = podsim::Simulation::new(Arc::new(scenario), &podsim::RunOptions { history: true, ..Default::default() })?;
+    let scenario = inputs
+        .and_then(|inputs| inputs.scenario(&Default::default()))
+        .map_err(|error| error.to_string())?;
+    let mut simulation = podsim::Simulation::new(
+        Arc::new(scenario),
+        &podsim::RunOptions {
+            history: true,
+            ..Default::default()
+        },
+    )?;
     simulation.run();
     let outcome = simulation.outcome();
-    Ok(Played { summary: outcome.summary, history: outcome.history.unwrap() })
+    Ok(Played {
+        summary: outcome.summary,
+        history: outcome.history.unwrap(),
+    })
 }
 
 fn play(documents: &[String]) -> Played {
@@ -69,13 +90,21 @@ fn play(documents: &[String]) -> Played {
 impl Played {
     /// The second, subject and message of each event with this reason.
     fn events(&self, reason: &str) -> Vec<(u32, &str, &str)> {
-        let events = self.history.events.iter().filter(|event| event.reason == reason);
+        let events = self
+            .history
+            .events
+            .iter()
+            .filter(|event| event.reason == reason);
         let described = events.map(|event| {
             let name = match &event.subject {
                 Subject::Pod(pod) => self.history.pod_name(&self.history.pods[*pod as usize]),
                 Subject::Other(path) => &path[2],
             };
-            (event.time.as_seconds() as u32, name, event.message.as_deref().unwrap_or_default())
+            (
+                event.time.as_seconds() as u32,
+                name,
+                event.message.as_deref().unwrap_or_default(),
+            )
         });
         described.collect()
     }
@@ -85,10 +114,16 @@ impl Played {
     }
 
     fn leaves_out(&self, what: &str) -> bool {
-        self.summary.not_modelled.iter().any(|note| note.contains(what))
+        self.summary
+            .not_modelled
+            .iter()
+            .any(|note| note.contains(what))
     }
 
     fn assumes(&self, what: &str) -> bool {
-        self.summary.assumptions.iter().any(|note| note.contains(what))
+        self.summary
+            .assumptions
+            .iter()
+            .any(|note| note.contains(what))
     }
 }
