@@ -12,7 +12,6 @@ const REPEATS_MIN: u32 = 3;
 #[derive(Clone, Debug)]
 enum Loss {
     Tainted,
-    Descheduled,
     Succeeded,
     Failed(Option<Text>),
 }
@@ -35,11 +34,7 @@ pub struct Loops {
 fn loss_of(cluster: &Cluster, change: &PodChange, owner: OwnerId) -> Option<Loss> {
     let pod = cluster.pod(change.pod);
     if !change.after.is_finished() {
-        return match pod.removal? {
-            Removal::Tainted => Some(Loss::Tainted),
-            Removal::Descheduled => Some(Loss::Descheduled),
-            _ => None,
-        };
+        return (pod.removal? == Removal::Tainted).then_some(Loss::Tainted);
     }
     let OwnerKind::Workload(kind) = cluster.owner(owner).kind else {
         return None;
@@ -94,7 +89,6 @@ impl Loops {
             Loss::Tainted => {
                 "are evicted by a NoExecute taint that they tolerate for a while".into()
             }
-            Loss::Descheduled => "are evicted by the descheduler".into(),
             Loss::Succeeded => "reach the end of their podsim/runtime".into(),
             Loss::Failed(None) => "fail".into(),
             Loss::Failed(Some(message)) => format!("fail ({message})"),

@@ -85,6 +85,27 @@ impl PodSpec {
             .unwrap_or(GRACE_SECONDS_DEFAULT)
     }
 
+    pub fn quality_of_service(&self) -> QualityOfService {
+        let parts: Vec<&Resources> = if self.resources == Resources::default() {
+            self.all_containers().map(|one| &one.resources).collect()
+        } else {
+            vec![&self.resources]
+        };
+        let mut bounds = parts.iter().flat_map(|part| {
+            [keys::CPU, keys::MEMORY].map(|name| {
+                [&part.requests, &part.limits]
+                    .map(|list| list.get(name).filter(|one| !one.is_zero()))
+            })
+        });
+        if bounds.clone().all(|bound| bound == [None, None]) {
+            QualityOfService::BestEffort
+        } else if bounds.all(|[request, limit]| limit.is_some() && request == limit) {
+            QualityOfService::Guaranteed
+        } else {
+            QualityOfService::Burstable
+        }
+    }
+
     /// Whether `nodeSelector` and the required node affinity both allow the node.
     pub fn selects_node(&self, node: &Node) -> bool {
         let Meta { name, labels, .. } = &node.metadata;
@@ -92,6 +113,14 @@ impl PodSpec {
         labels.includes(&self.node_selector)
             && required.is_none_or(|selector| selector.matches(name, labels))
     }
+}
+
+/// From the first to be evicted to the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum QualityOfService {
+    BestEffort,
+    Burstable,
+    Guaranteed,
 }
 
 /// Dropping the rest keeps pods alike that differ only in a token volume's random name.

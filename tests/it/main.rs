@@ -1,16 +1,15 @@
 //! The tests that go through the command line or the library, as one binary.
 
 mod admission;
+mod autoscaling;
 mod claims;
+mod decisions;
 mod decisions;
 mod dumps;
 mod examples;
 mod input;
 mod objects;
 mod quota;
-mod autoscaling;
-mod decisions;
-mod input;
 mod random_clusters;
 mod scheduler_invariants;
 mod support;

@@ -7,7 +7,6 @@ use super::plugins::Step;
 use crate::autoscalers::pods::tolerates;
 use crate::cluster::{Cluster, NodeId, PodId, ResourceId};
 use crate::model::descheduler::DeschedulerArguments;
-use crate::model::pod::PodSpec;
 use crate::model::{Map, keys};
 
 /// A share of allocatable, in per cent, for each resource that the plugin looks at.
@@ -114,20 +113,6 @@ pub fn check(arguments: &DeschedulerArguments, has_targets: bool) -> Result<(), 
     }
 }
 
-/// 0 for BestEffort, 1 for Burstable, 2 for Guaranteed.
-fn quality_of_service(spec: &PodSpec) -> u8 {
-    let amounts = || {
-        spec.all_containers().flat_map(|container| {
-            let resources = &container.resources;
-            [keys::CPU, keys::MEMORY]
-                .map(|name| (resources.requests.get(name), resources.limits.get(name)))
-        })
-    };
-    let has_any = amounts().any(|(request, limit)| request.or(limit).is_some());
-    u8::from(has_any)
-        + u8::from(has_any && amounts().all(|(request, limit)| limit.is_some() && request == limit))
-}
-
 /// Upstream adds millicores, bytes and pods as they are, so memory all but decides.
 fn raw_usage(cluster: &Cluster, node: NodeId) -> i64 {
     let requested = &cluster.node(node).requested;
@@ -155,7 +140,7 @@ fn relieve(
             .contains(keys::DESCHEDULER_PREFER_NO_EVICTION);
         (
             class.priority,
-            quality_of_service(&class.key.spec),
+            class.key.spec.quality_of_service(),
             is_reluctant,
         )
     });

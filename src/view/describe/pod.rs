@@ -1,7 +1,6 @@
 //! The description of a pod, and of the pod spec in a template.
 
 use super::page::Page;
-use crate::model::keys;
 use crate::model::pod::{Container, ContainerPort, Phase, Pod, PodSpec, Resources};
 use crate::model::rules::{SpreadConstraint, Toleration, TolerationOperator};
 use crate::model::storage::Volume;
@@ -28,7 +27,7 @@ pub(super) fn add_pod(page: &mut Page, pod: &Pod) {
         });
     }
     add_volumes(page, spec);
-    page.field("QoS Class", quality_of_service(spec));
+    page.field("QoS Class", format!("{:?}", spec.quality_of_service()));
     add_placement(page, spec);
 }
 
@@ -152,24 +151,4 @@ fn constraint(constraint: &SpreadConstraint) -> String {
         constraint.max_skew,
         selector.unwrap_or_default()
     )
-}
-
-fn quality_of_service(spec: &PodSpec) -> &'static str {
-    let parts: Vec<&Resources> = if spec.resources == Resources::default() {
-        spec.all_containers().map(|one| &one.resources).collect()
-    } else {
-        vec![&spec.resources]
-    };
-    let mut bounds = parts.iter().flat_map(|part| {
-        [keys::CPU, keys::MEMORY].map(|name| {
-            [&part.requests, &part.limits].map(|list| list.get(name).filter(|one| !one.is_zero()))
-        })
-    });
-    if bounds.clone().all(|bound| bound == [None, None]) {
-        "BestEffort"
-    } else if bounds.all(|[request, limit]| limit.is_some() && request == limit) {
-        "Guaranteed"
-    } else {
-        "Burstable"
-    }
 }

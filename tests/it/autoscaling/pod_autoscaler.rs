@@ -226,7 +226,7 @@ fn without_a_duration_a_periodic_load_is_followed_once() {
         deployment("web", 2, "cpu: 1", ""),
         autoscaler(HALF_CPU),
     ]);
-    // The load is back at 1 cpu after 7200 s, and the window adds 300 s.
-    assert_eq!(sizes(&played).last(), Some(&(7485, 2)));
+    // The last sync to want 3 is at 7170 s: 1058m on 4 pods is 26%, and ceil(2.08) = 3. Add 300 s.
+    assert_eq!(sizes(&played).last(), Some(&(7470, 2)));
     assert!(played.assumes("stays level after one period"));
 }
