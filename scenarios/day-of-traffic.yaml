@@ -30,7 +30,7 @@ spec:
   expect:
   - {metric: secondsOverloaded, workload: web, atMost: 20}   # the first pods take up to 15 s to start
   - {metric: nodesFinal, atMost: 4}
-  - {metric: cost, atMost: 125}                              # 22 nodes all day would cost 200
+  - {metric: cost, atMost: 100}                              # the peak of 21 nodes all day would cost 192
   sweep: {seeds: 20, vary: {target: [50, 60, 70, 80, 90]}}
 ---
 apiVersion: apps/v1
