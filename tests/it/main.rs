@@ -4,7 +4,6 @@ mod admission;
 mod autoscaling;
 mod claims;
 mod decisions;
-mod decisions;
 mod dumps;
 mod examples;
 mod input;
