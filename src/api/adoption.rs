@@ -6,12 +6,15 @@ use jiff::Timestamp;
 
 use super::pod_status::DISRUPTIONS;
 use super::pods::Parts;
-use super::{admission, assumptions};
+use super::{admission, assumptions, workloads};
 use crate::cluster::{Cluster, NewPod, PodDetail, PodState, Removal};
 use crate::model::meta::Condition;
 use crate::model::pod::{Phase, Pod, PodSpec, PodStatus};
 use crate::model::{Text, keys};
 use crate::time::Span;
+
+/// Stands for a template that is not in the input. Any number but 0, for not known, would do.
+const REVISION_BEFORE_RELEASE: u64 = 1;
 
 /// Whether a pod has a past, rather than being one to create.
 pub fn is_adopted(pod: &Pod) -> bool {
@@ -40,6 +43,12 @@ pub fn parts_of(cluster: &mut Cluster, pod: &Pod) -> Result<Parts, String> {
     } else if parts.admit(cluster).is_err() {
         // It runs, so it was let in under the rules of its day.
         admission::add_tolerations(Arc::make_mut(&mut parts.key.spec));
+    }
+    if let Some(owner) = parts.key.owner
+        && parts.key.revision == 0
+        && workloads::is_release_over(cluster, owner, pod)
+    {
+        parts.key.revision = REVISION_BEFORE_RELEASE;
     }
     if is_static(pod) {
         // Its value is a hash that differs on each node, and would make each pod a class.

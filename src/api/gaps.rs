@@ -61,14 +61,16 @@ pub fn add_replica_sets(cluster: &mut Cluster, pods: &[Arc<Pod>]) {
         sets.sort_by_cached_key(|_, pods| first_created(pods));
         let needs_current = !has_current_set(cluster, deployment);
         for (index, (name, pods)) in sets.iter().enumerate() {
-            let is_current = needs_current && index + 1 == sets.len();
+            let is_current = needs_current
+                && index + 1 == sets.len()
+                && !workloads::is_release_over(cluster, deployment, pods[0]);
             let set = replica_set(cluster, deployment, name, pods, is_current);
             workloads::create(cluster, Kind::ReplicaSet, Arc::new(set));
         }
     }
     if !names.is_empty() {
         cluster.assume(format!(
-            "ReplicaSets are not in the input, so the newest pods are taken to be up to date in Deployment {}",
+            "ReplicaSets are not in the input, and are rebuilt from the pods of Deployment {}",
             some_of(&names)
         ));
     }

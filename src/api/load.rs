@@ -181,15 +181,20 @@ fn add_pod(cluster: &mut Cluster, pod: &Pod) -> Result<(), String> {
 /// A stand-in wants the pods that it has, and an owner that was being deleted goes on with that.
 fn settle_owners(cluster: &mut Cluster) {
     let mut stand_ins = Vec::new();
+    let mut lacks_daemon_sets = false;
     for id in cluster.owners().map(|(id, _)| id).collect::<Vec<_>>() {
         let owner = cluster.owner(id);
         let meta = owner.object.as_ref().map(|object| &object.metadata);
         if matches!(owner.kind, OwnerKind::Foreign(_)) {
+            lacks_daemon_sets |= owner.kind.name() == "DaemonSet";
             stand_ins.push(format!("{} {}", owner.kind.name(), owner.path()));
             cluster.set_replicas(id, owner.counts.active);
         } else if meta.is_some_and(|meta| meta.deletion_timestamp.is_some()) {
             cluster.delete_owner(id);
         }
+    }
+    if lacks_daemon_sets {
+        cluster.assume("a DaemonSet that is not in the input puts no pod on a new node");
     }
     if !stand_ins.is_empty() {
         cluster.assume(format!(

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::read::is_workload;
 use crate::cluster::{Cluster, Owner, OwnerId, OwnerKind};
+use crate::model::pod::{Container, Pod};
 use crate::model::selector::LabelSelector;
 use crate::model::workload::{PodManagement, Workload, WorkloadSpec};
-use crate::model::{Kind, Meta};
+use crate::model::{Kind, Meta, ResourceList};
 
 fn has_replicas(kind: Kind) -> bool {
     matches!(
@@ -144,4 +145,33 @@ pub fn revision_of_pods(cluster: &Cluster, id: OwnerId) -> u64 {
     template
         .filter(|_| !rolls_pods)
         .map_or(0, |template| template.revision)
+}
+
+/// Whether an owner that came as a manifest is a release over this dumped pod of its own. With
+/// no dump of the owner to compare it to, only what admission leaves alone can show a change.
+pub fn is_release_over(cluster: &Cluster, id: OwnerId, pod: &Pod) -> bool {
+    let manifest = cluster.owner(id).object.as_ref();
+    let manifest =
+        manifest.filter(|one| pod.metadata.is_from_dump() && !one.metadata.is_from_dump());
+    let Some(template) = manifest.and_then(|one| one.spec.template.as_ref()) else {
+        return false;
+    };
+    let (wanted, actual) = (&*template.spec, &pod.spec);
+    let holds = |actual: &ResourceList, wanted: &ResourceList| {
+        wanted
+            .iter()
+            .all(|(name, amount)| actual.get(name) == Some(amount))
+    };
+    let is_running = |wanted: &Container| {
+        actual.all_containers().any(|own| {
+            (&own.name, &own.image) == (&wanted.name, &wanted.image)
+                && holds(&own.resources.requests, &wanted.resources.requests)
+                && holds(&own.resources.limits, &wanted.resources.limits)
+        })
+    };
+    let is_unchanged = wanted.all_containers().all(is_running)
+        && pod.metadata.labels.includes(&template.labels)
+        && actual.node_selector.includes(&wanted.node_selector)
+        && wanted.topology_spread_constraints.len() <= actual.topology_spread_constraints.len();
+    !is_unchanged
 }

@@ -80,6 +80,33 @@ fn a_deployment_dumped_without_its_replica_sets_keeps_its_pods() {
 }
 
 #[test]
+fn a_manifest_over_a_dump_of_only_pods_is_rolled_out_if_they_differ_from_it() {
+    let member = owned_by(
+        "StatefulSet",
+        "db",
+        json!({"app": "db"}),
+        running("db-0", "a"),
+    );
+    for (image, replaced) in [("app:1", 0), ("app:2", 3)] {
+        let spec = json!({"containers": [{"name": "app", "image": image}]});
+        let release = [
+            workload("Deployment", "web", 2, spec.clone()),
+            workload("StatefulSet", "db", 1, spec),
+        ];
+        let dump = web_pods()
+            .into_iter()
+            .chain([member.clone()])
+            .chain(nodes());
+        let case = Case::of(dump.chain(release));
+        assert_eq!(case.summary()["metrics"]["podsScheduled"], replaced);
+        assert_eq!(
+            texts(&case.get("pods"), "/spec/containers/0/image"),
+            [image; 3]
+        );
+    }
+}
+
+#[test]
 fn a_pod_of_a_custom_resource_is_replaced_by_a_copy() {
     let member = owned_by(
         "Cluster",
