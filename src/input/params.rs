@@ -79,14 +79,16 @@ impl Substitution {
                 return false;
             };
             let whole = placeholders(text).find(|(_, range)| range.len() == text.len());
-            match whole.and_then(|(name, _)| self.take(name)) {
+            let content = match whole.and_then(|(name, _)| self.take(name)) {
+                None => Content::Text(self.in_text(text).into()),
                 // As if written without quotes, so that `0.50` can be a number and `1.10` a label.
-                Some(Value::String(word)) => {
-                    drop(tree.push(Content::Plain(word.clone().into()), node.at()))
+                Some(Value::String(word)) => Content::Plain(word.clone().into()),
+                Some(value) => {
+                    tree.push_value(value, node.at());
+                    return true;
                 }
-                Some(value) => tree.push_value(value, node.at()),
-                None => drop(tree.push(Content::Text(self.in_text(text).into()), node.at())),
-            }
+            };
+            tree.push(content, node.at());
             true
         });
         tree
