@@ -1,5 +1,5 @@
 //! Mutated input never makes the loader panic. A long run is
-//! `cargo test fuzz -- --ignored`.
+//! `PODSIM_FUZZ_SEED=7 cargo test fuzz -- --ignored`.
 
 use std::panic;
 use std::time::{Duration, Instant};
@@ -150,7 +150,9 @@ fn mutated_input_is_accepted_or_refused() {
 #[test]
 #[ignore = "takes ten minutes"]
 fn mutated_input_is_accepted_or_refused_for_ten_minutes() {
-    let (start, mut random, mut cases) = (Instant::now(), Random(2), 0);
+    let seed =
+        std::env::var("PODSIM_FUZZ_SEED").map_or(2, |seed| seed.parse().expect("a number above 0"));
+    let (start, mut random, mut cases) = (Instant::now(), Random(seed), 0);
     while start.elapsed() < Duration::from_secs(600) {
         assert!(try_cases(&mut random, 1000) > 0);
         cases += 1000;
