@@ -15,7 +15,7 @@ use crate::input::{Inputs, Options, param_value};
 use crate::model::command::GetFormat;
 use crate::model::scalar::text_of;
 use crate::model::scenario::{Params, Scenario};
-use crate::report::words::printable;
+use crate::report::words::{printable, shell_words};
 use crate::time::Span;
 
 #[derive(Args)]
@@ -138,17 +138,28 @@ impl Common {
     }
 
     /// Prints to standard error those that have not been printed yet.
-    pub fn name_not_modelled(&self, things: &[String]) {
+    pub fn name_not_modelled(&self, things: &[impl AsRef<str>]) {
         let Ok(mut named) = self.named.lock() else {
             return;
         };
-        for thing in things.iter().filter(|thing| named.insert((*thing).clone())) {
+        let things = things.iter().map(AsRef::as_ref);
+        for thing in things.filter(|&thing| named.insert(thing.to_owned())) {
             print_aside(&format!("not modelled: {}", printable(thing)));
         }
     }
 
     pub fn print_json(&self, value: &impl Serialize) -> io::Result<()> {
         print(&(serde_json::to_string_pretty(value)? + "\n"))
+    }
+
+    /// The paths and flags that give the same run again, as a shell takes them.
+    pub fn replay_line(&self) -> String {
+        let seed = self
+            .seed
+            .map(|seed| ["--seed".to_owned(), seed.to_string()]);
+        let mut words = self.replay_words();
+        words.extend(seed.into_iter().flatten());
+        shell_words(&words)
     }
 
     /// The paths and flags that give the same input again, unquoted. `--seed` is left to the caller.

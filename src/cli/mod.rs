@@ -3,8 +3,10 @@
 mod common;
 mod completions;
 mod describe;
+mod drill;
 mod examples;
 mod explain;
+mod fit;
 mod get;
 mod init;
 mod paths;
@@ -47,6 +49,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Action {
     Run(run::Arguments),
+    Fit(fit::Arguments),
+    Drill(drill::Arguments),
     Init(init::Arguments),
     Examples(examples::Arguments),
     Get(get::Arguments),
@@ -65,6 +69,8 @@ impl Action {
             Action::Get(arguments) => get::run(arguments),
             Action::Describe(arguments) => describe::run(arguments),
             Action::Explain(arguments) => explain::run(arguments),
+            Action::Fit(arguments) => fit::run(arguments),
+            Action::Drill(arguments) => drill::run(arguments),
             Action::Schema(arguments) => schema::run(arguments),
             Action::Completions(arguments) => completions::run(arguments),
         }

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::CliError;
 use super::common::Common;
+use super::{CliError, print_aside};
 use crate::engine::{RunOptions, Simulation};
 use crate::model::command::{FieldSelector, Selection};
 use crate::model::selector::LabelSelector;
@@ -74,8 +74,10 @@ impl Query {
             },
         )?;
         let not_modelled = &simulation.cluster().notes.not_modelled;
-        self.common
-            .name_not_modelled(&Vec::from_iter(not_modelled.iter().cloned()));
+        self.common.name_not_modelled(&Vec::from_iter(not_modelled));
+        if let Err(failure) = simulation.check_commands() {
+            print_aside(&format!("warning: {failure}"));
+        }
         Ok(simulation)
     }
 }

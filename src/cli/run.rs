@@ -12,7 +12,6 @@ use crate::model::scenario::{Params, Scenario};
 use crate::report::files::{Folder, default_folder};
 use crate::report::progress::with_progress;
 use crate::report::run::{CSV_FILES, Screen, write_files};
-use crate::report::words::shell_words;
 
 /// What happens? Runs the input once, prints a verdict and writes a report
 #[derive(Args)]
@@ -65,11 +64,7 @@ pub fn run(arguments: Arguments) -> CliResult {
     let common = &arguments.common;
     let (scenario, out) = with_progress("reading", None, |_| arguments.read())?;
     common.name_not_modelled(&scenario.not_modelled);
-    let mut words = common.replay_words();
-    if common.seed.is_some() {
-        words.extend(["--seed".to_owned(), scenario.spec.seed.to_string()]);
-    }
-    let words = shell_words(&words);
+    let words = common.replay_line();
     let options = RunOptions {
         history: out.is_some(),
         ..RunOptions::default()
@@ -88,8 +83,7 @@ pub fn run(arguments: Arguments) -> CliResult {
         }
         Ok::<_, CliError>(outcome)
     })?;
-    let not_modelled = outcome.summary.not_modelled.iter();
-    common.name_not_modelled(&not_modelled.map(ToString::to_string).collect::<Vec<_>>());
+    common.name_not_modelled(&outcome.summary.not_modelled);
     if common.is_json() {
         common.print_json(&outcome.summary)?;
     } else {

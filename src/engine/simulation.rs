@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::recorder::{Recorder, node_endings, pending_groups};
 use crate::autoscalers::Autoscalers;
-use crate::cluster::{Cluster, PodId};
+use crate::cluster::{Cluster, OwnerId, PodId};
 use crate::controllers::Controllers;
 use crate::model::Text;
 use crate::model::command::Command;
 use crate::model::scenario::Scenario;
-use crate::outcome::{Ending, Outcome, Summary};
+use crate::outcome::{Ending, Outcome, Summary, WorkloadSummary};
 use crate::pools::Pools;
-use crate::scheduler::{Scheduler, Tuning};
+use crate::scheduler::{Sandbox, Scheduler, Tuning};
 use crate::time::{Activity, Time};
 use crate::timeline::Timeline;
 
@@ -114,6 +114,38 @@ impl Simulation {
         {}
         self.cluster
             .set_now(self.last_change.max(self.timeline.last_change()));
+    }
+
+    /// Runs to where one more `--do` would start. False if the run ends first.
+    pub(crate) fn run_until_settled(&mut self) -> bool {
+        let duration = self.scenario.spec.duration;
+        let end = duration.map_or(Time::NEVER, |duration| Time::ZERO + duration);
+        while (duration.is_some() || !self.finds_loop()) && self.step(end) {
+            if self.activity() < Activity::Unsettled && self.timeline.is_script_done() {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// For what looks at the cluster afterwards: fails if a command that had to succeed has failed.
+    pub(crate) fn check_commands(&self) -> Result<(), String> {
+        let records = self.timeline.records().iter();
+        let mut failures = records.filter(|record| record.fails_run());
+        match failures.find_map(|record| Some((&record.command, record.message.as_ref()?))) {
+            Some((command, message)) => Err(format!("`{command}` failed: {message}")),
+            None => Ok(()),
+        }
+    }
+
+    /// Each workload's name in the summary, its owner and its figures so far.
+    pub(crate) fn workloads(&self) -> impl Iterator<Item = (&Text, OwnerId, WorkloadSummary)> {
+        self.recorder.workloads(&self.cluster)
+    }
+
+    /// A copy of the cluster in which to try placements.
+    pub(crate) fn sandbox(&self) -> Sandbox {
+        self.scheduler.sandbox(&self.cluster)
     }
 
     /// Queues a command to run once the cluster has settled, as `--do` does.

@@ -55,8 +55,8 @@ pub enum Cause {
     BudgetAwaitsHealth,
     /// kubectl refuses to drain a pod that has no controller.
     BarePod,
-    /// Evicted pods do not go, or do not go in time.
-    PodsLinger,
+    /// Evicted pods never go, as their node's kubelet does not answer.
+    DeadNode,
     /// No node has the resources.
     NoRoom,
     /// No node that is left can use its volume.
@@ -83,7 +83,7 @@ impl Cause {
             NeverReturns | BarePodLost | AllInOnePlace | OneReplica => Problem::Down,
             NoRoom | Volume | PodAffinity | Spread | HostPort | NoNode => Problem::Pending,
             BudgetTooStrict | SeveralBudgets | BudgetWithoutScale | BudgetAwaitsRoom
-            | BudgetAwaitsHealth | BarePod | PodsLinger => Problem::DrainBlocked,
+            | BudgetAwaitsHealth | BarePod | DeadNode => Problem::DrainBlocked,
         }
     }
 
@@ -131,9 +131,9 @@ impl Cause {
                 "Drain refused: a pod has no controller",
                 "Run it under a Deployment, StatefulSet or Job, or drain with --force and lose it.",
             ),
-            Cause::PodsLinger => (
-                "Drain blocked: evicted pods do not go",
-                "If the node is down, delete it, or drain with --skip-wait-for-delete-timeout.",
+            Cause::DeadNode => (
+                "Drain blocked: the node is down, so its pods never finish terminating",
+                "Delete the node, or drain with --skip-wait-for-delete-timeout.",
             ),
             Cause::NoRoom => (
                 "Left Pending: no room on the other nodes",

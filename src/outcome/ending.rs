@@ -67,6 +67,13 @@ impl NodeCondition {
     }
 }
 
+/// A Pending message up to where it turns from the filters to what was tried after them.
+pub fn without_preemption(message: &str) -> &str {
+    let starts = [" no new claims to deallocate", " preemption:"];
+    let end = starts.iter().filter_map(|start| message.find(start)).min();
+    &message[..end.unwrap_or(message.len())]
+}
+
 /// The pods of one workload that have no node.
 #[derive(Clone, Debug, Default)]
 pub struct PendingGroup {

@@ -3,8 +3,10 @@
 
 pub mod chart;
 pub mod csv;
+pub mod drill;
 pub mod explain;
 pub mod files;
+pub mod fit;
 pub mod html;
 pub mod pages;
 pub mod progress;

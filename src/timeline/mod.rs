@@ -20,6 +20,7 @@ use crate::outcome::{CommandRecord, Summary};
 use crate::pools::Pools;
 use crate::time::{Activity, Alarms, Time, earliest};
 use drain::Drains;
+pub use drain::{can_move, why_staying};
 use fleet::{Outages, UpgradeLog};
 use log::CommandLog;
 use steps::Steps;

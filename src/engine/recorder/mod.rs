@@ -14,8 +14,9 @@ mod waits;
 mod workload;
 mod workloads;
 
-use crate::cluster::{Change, Cluster, NodeId, PodChange, PodState, Removal, ResourceId};
-use crate::outcome::{ClusterSample, History, Metrics, Summary};
+use crate::cluster::{Change, Cluster, NodeId, OwnerId, PodChange, PodState, Removal, ResourceId};
+use crate::model::Text;
+use crate::outcome::{ClusterSample, History, Metrics, Summary, WorkloadSummary};
 use chronicle::Chronicle;
 pub use ending::{node_endings, pending_groups};
 use fleet::Fleet;
@@ -112,16 +113,26 @@ impl Recorder {
 
     /// The figures up to the cluster's present time.
     pub fn summary(&self, cluster: &Cluster) -> Summary {
+        let workloads = self.workloads(cluster);
         let mut summary = Summary {
             simulated_seconds: cluster.now().as_seconds(),
             metrics: self.metrics.clone(),
-            workloads: self.workloads.summaries(cluster),
+            workloads: workloads
+                .map(|(name, _, figures)| (name.clone(), figures))
+                .collect(),
             ..Summary::default()
         };
         summary.metrics.pending_final = cluster.pod_counts().waiting.into();
         self.waits.report(cluster, &mut summary.metrics);
         self.fleet.report(cluster, &mut summary);
         summary
+    }
+
+    pub fn workloads(
+        &self,
+        cluster: &Cluster,
+    ) -> impl Iterator<Item = (&Text, OwnerId, WorkloadSummary)> {
+        self.workloads.summaries(cluster)
     }
 
     /// Everything that has happened, if that was kept.

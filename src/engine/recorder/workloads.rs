@@ -6,7 +6,7 @@ use super::reach::Reaches;
 use super::workload::{Workload, is_spread};
 use crate::cluster::{Cluster, IdVec, NodeId, OrderedMap, OwnerId, PodChange};
 use crate::model::Text;
-use crate::outcome::{Named, WorkloadSample, WorkloadSummary};
+use crate::outcome::{WorkloadSample, WorkloadSummary};
 
 #[derive(Clone, Debug, Default)]
 pub struct Workloads {
@@ -156,13 +156,12 @@ impl Workloads {
     }
 
     /// Leaves out a ReplicaSet that stood alone until a Deployment adopted it.
-    pub fn summaries(&self, cluster: &Cluster) -> Named<WorkloadSummary> {
-        let mut summaries = Named::with_capacity_and_hasher(self.all.len(), Default::default());
-        for (key, workload) in &self.all {
-            if cluster.owner(workload.owner).parent.is_none() {
-                summaries.insert(key.clone(), workload.summary(cluster));
-            }
-        }
-        summaries
+    pub fn summaries(
+        &self,
+        cluster: &Cluster,
+    ) -> impl Iterator<Item = (&Text, OwnerId, WorkloadSummary)> {
+        let all = self.all.iter();
+        all.filter(|(_, workload)| cluster.owner(workload.owner).parent.is_none())
+            .map(|(key, workload)| (key, workload.owner, workload.summary(cluster)))
     }
 }

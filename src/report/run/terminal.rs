@@ -207,7 +207,7 @@ impl Screen<'_> {
         let groups = &self.outcome.ending.pending;
         let lines = groups.iter().map(|group| {
             let message = group.message.as_deref().unwrap_or("not yet tried");
-            let cause = message.split(" preemption:").next().unwrap_or(message);
+            let cause = crate::outcome::without_preemption(message);
             let (name, pods) = (
                 words::short_name(&group.workload),
                 words::counted(group.pods, "pod"),

@@ -2,6 +2,7 @@
 
 use crate::cluster::{BudgetId, ClassId, Cluster, EvictionRefusal, PodId, PodName, PodState};
 use crate::model::policy::{BudgetSpec, BudgetStatus};
+use crate::outcome::Cause;
 use crate::time::Span;
 
 const BUDGET_SPENT: &str = "Cannot evict pod as it would violate the pod's disruption budget.";
@@ -86,7 +87,7 @@ pub fn refused(cluster: &Cluster, victim: &Victim, refusal: EvictionRefusal) -> 
             format!("{}: {SEVERAL_BUDGETS}", victim.evicting(cluster))
         }
     };
-    let cause = why_refused(cluster, victim, refusal);
+    let (_, cause) = why_refused(cluster, victim.pod, refusal);
     victim.blocking(error, Some(cause))
 }
 
@@ -98,7 +99,7 @@ pub fn timed_out(
 ) -> Blockage {
     let evicting = victim.evicting(cluster);
     let error = format!("{evicting}: global timeout reached: {timeout}");
-    let cause = refusal.map(|refusal| why_refused(cluster, victim, refusal));
+    let cause = refusal.map(|refusal| why_refused(cluster, victim.pod, refusal).1);
     victim.blocking(error, cause)
 }
 
@@ -131,19 +132,35 @@ fn budget_path(cluster: &Cluster, id: BudgetId) -> Option<String> {
     Some(format!("{}/{}", metadata.namespace(), metadata.name))
 }
 
-fn why_refused(cluster: &Cluster, victim: &Victim, refusal: EvictionRefusal) -> String {
-    let pod = victim.path(cluster);
-    let budgets = cluster.budgets_of(cluster.pod(victim.pod).class);
+/// What keeps a pod on its node as things stand, however long a drain goes on.
+pub fn why_staying(cluster: &Cluster, pod: PodId) -> Option<(Cause, String)> {
+    if cluster.pod(pod).state.has(PodState::TERMINATING) {
+        return Some((Cause::DeadNode, why_terminating(cluster, pod)?));
+    }
+    let refusal = cluster.may_evict(pod).err()?;
+    Some(why_refused(cluster, pod, refusal))
+}
+
+fn why_refused(cluster: &Cluster, victim: PodId, refusal: EvictionRefusal) -> (Cause, String) {
+    let pod = cluster.pod_path(victim);
+    let budgets = cluster.budgets_of(cluster.pod(victim).class);
     let names: Vec<String> = budgets.filter_map(|id| budget_path(cluster, id)).collect();
     let names = names.join(" and ");
     match refusal {
         EvictionRefusal::BudgetSpent(id) => {
-            let why = why_spent(cluster, id, victim.pod).unwrap_or_default();
-            format!("Pod {pod} is held by the budget {names}, which {why}")
+            let why = why_spent(cluster, id, victim);
+            let (cause, why) = why.unwrap_or((Cause::BudgetAwaitsHealth, String::new()));
+            (
+                cause,
+                format!("Pod {pod} is held by the budget {names}, which {why}"),
+            )
         }
-        EvictionRefusal::SeveralBudgets => format!(
-            "Pod {pod} has more than one PodDisruptionBudget ({names}), so it can never be evicted. Narrow their selectors."
-        ),
+        EvictionRefusal::SeveralBudgets => {
+            let why = format!(
+                "Pod {pod} has more than one PodDisruptionBudget ({names}), so it can never be evicted. Narrow their selectors."
+            );
+            (Cause::SeveralBudgets, why)
+        }
     }
 }
 
@@ -156,7 +173,7 @@ fn rule_of(spec: &BudgetSpec) -> String {
 }
 
 /// Goes on from "which".
-fn why_spent(cluster: &Cluster, id: BudgetId, pod: PodId) -> Option<String> {
+fn why_spent(cluster: &Cluster, id: BudgetId, pod: PodId) -> Option<(Cause, String)> {
     let budget = cluster.budget(id)?;
     let rule = rule_of(&budget.object.spec);
     let BudgetStatus {
@@ -167,15 +184,17 @@ fn why_spent(cluster: &Cluster, id: BudgetId, pod: PodId) -> Option<String> {
         ..
     } = cluster.budget_status(id);
     if sync_failed || expected == 0 {
-        return Some(format!(
+        let why = format!(
             "allows nothing: with {rule} it cannot tell how many of these pods there should be. Give it a number as minAvailable."
-        ));
+        );
+        return Some((Cause::BudgetWithoutScale, why));
     }
     let needs = format!("needs {desired} healthy pods and has {healthy}");
     if desired >= expected {
-        return Some(format!(
+        let why = format!(
             "{needs}: {rule} allows no disruption even when all {expected} are healthy. Add a replica or loosen the budget."
-        ));
+        );
+        return Some((Cause::BudgetTooStrict, why));
     }
     let classes = cluster.group_classes(budget.group).iter();
     let (waiting, unready) = classes.fold((0, 0), |(waiting, unready), &class| {
@@ -198,8 +217,14 @@ fn why_spent(cluster: &Cluster, id: BudgetId, pod: PodId) -> Option<String> {
     } else {
         " With unhealthyPodEvictionPolicy: AlwaysAllow, a pod that is not Ready could go."
     };
-    Some(format!(
-        "{needs} of {expected}, with {}.{advice}",
-        shortfalls.join(" and ")
+    let cause = if waiting > 0 {
+        Cause::BudgetAwaitsRoom
+    } else {
+        Cause::BudgetAwaitsHealth
+    };
+    let shortfalls = shortfalls.join(" and ");
+    Some((
+        cause,
+        format!("{needs} of {expected}, with {shortfalls}.{advice}"),
     ))
 }

@@ -15,8 +15,9 @@ use super::log::Output;
 use super::task::TaskId;
 use crate::cluster::{Cluster, NodeId, PodId, Subject};
 use crate::time::{Alarms, Span, Time};
-pub use blockage::why_terminating;
+pub use blockage::{why_staying, why_terminating};
 pub use command::DrainCommand;
+pub use filter::can_move;
 pub use node::{Hold, NodeDrain, Rules};
 
 /// Counts the drains started before it.

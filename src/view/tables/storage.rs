@@ -4,8 +4,8 @@ use super::Table;
 use crate::cluster::Cluster;
 use crate::model::Kind;
 use crate::model::storage::{
-    AccessMode, Claim, CsiDriver, CsiNode, CsiStorageCapacity, PersistentVolume, StorageClass,
-    VolumeAttachment,
+    AccessMode, Claim, CsiDriver, CsiNode, CsiStorageCapacity, PersistentVolume, ReclaimPolicy,
+    StorageClass, VolumeAttachment,
 };
 use crate::view::words::{UNKNOWN, listed, or_none};
 
@@ -53,7 +53,10 @@ pub(super) fn volume(table: &mut Table, volume: &PersistentVolume) {
     };
     table.cell("CAPACITY", volume.size());
     table.cell("ACCESS MODES", access_modes(&spec.access_modes));
-    table.cell("RECLAIM POLICY", UNKNOWN);
+    let policy = spec
+        .persistent_volume_reclaim_policy
+        .unwrap_or(ReclaimPolicy::Retain);
+    table.cell("RECLAIM POLICY", format_args!("{policy:?}"));
     table.cell("STATUS", volume.status.phase.as_deref().unwrap_or(implied));
     table.cell("CLAIM", claim.unwrap_or_default());
     table.cell("STORAGECLASS", &spec.storage_class_name);
@@ -66,7 +69,8 @@ pub(super) fn volume(table: &mut Table, volume: &PersistentVolume) {
 pub(super) fn class(table: &mut Table, class: &StorageClass) {
     let mode = class.volume_binding_mode;
     table.cell("PROVISIONER", &class.provisioner);
-    table.cell("RECLAIMPOLICY", UNKNOWN);
+    let policy = class.reclaim_policy.unwrap_or(ReclaimPolicy::Delete);
+    table.cell("RECLAIMPOLICY", format_args!("{policy:?}"));
     table.cell("VOLUMEBINDINGMODE", format_args!("{mode:?}"));
     table.cell("ALLOWVOLUMEEXPANSION", UNKNOWN);
     table.age();
