@@ -14,5 +14,7 @@ mod objects;
 mod quota;
 mod random_clusters;
 mod scheduler_invariants;
+mod scheduler;
+mod input;
 mod support;
 mod timeline;

@@ -8,7 +8,7 @@ use podsim::{Params, RunOptions, Simulation, Time, Tuning, Vectors};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::random_clusters::{self, HOST, ZONE};
+use super::random_clusters::{self, HOST, ZONE};
 
 fn seeds() -> impl ParallelIterator<Item = u64> {
     let count = std::env::var("PODSIM_TEST_SEEDS").map_or(12, |text| text.parse().unwrap());
