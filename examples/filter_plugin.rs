@@ -34,7 +34,13 @@ profiles:
 
 fn main() -> Result<(), Box<dyn Error>> {
     let plugins = Plugins::default().with_filter("Headroom", Headroom);
-    let inputs = Inputs::from_text(INPUT, &Options { plugins, ..Options::default() })?;
+    let inputs = Inputs::from_text(
+        INPUT,
+        &Options {
+            plugins,
+            ..Options::default()
+        },
+    )?;
     let scenario = Arc::new(inputs.scenario(&Params::new())?);
 
     let mut simulation = Simulation::new(Arc::clone(&scenario), &RunOptions::default())?;
@@ -43,6 +49,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     assert_eq!(simulation.summary().metrics.pending_final, 2);
 
     let explanation = Simulation::explain(scenario, "web", None)?;
-    println!("{}: {}", explanation.pod, explanation.message.unwrap_or_default());
+    println!(
+        "{}: {}",
+        explanation.pod,
+        explanation.message.unwrap_or_default()
+    );
     Ok(())
 }

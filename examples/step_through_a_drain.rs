@@ -25,7 +25,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut simulation = Simulation::new(scenario, &RunOptions::default())?;
     for seconds in [59, 61, 90] {
         simulation.run_until(Time::ZERO + Span::seconds(seconds));
-        println!("At {}:\n{}", simulation.now(), simulation.look("get pods -o wide")?);
+        println!(
+            "At {}:\n{}",
+            simulation.now(),
+            simulation.look("get pods -o wide")?
+        );
     }
     // Six pods spread evenly over three nodes, so the drain moves two.
     assert_eq!(simulation.summary().metrics.evictions, 2);

@@ -126,6 +126,7 @@ impl Common {
             nodes: self.nodes,
             shape: self.shape.clone(),
             zones: self.zones,
+            plugins: super::PLUGINS.get().cloned().unwrap_or_default(),
         };
         Ok(Inputs::read(&self.paths.0, &options)?)
     }

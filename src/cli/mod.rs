@@ -17,14 +17,19 @@ mod schema;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
 
 use crate::input::InputError;
+use crate::model::plugin::Plugins;
 use crate::report::files::WriteError;
 
 /// As large as a main thread's, since a command runs on one of the pool's.
 const STACK_BYTES: usize = 8 << 20;
+
+/// Like the arguments, these belong to the whole process.
+static PLUGINS: OnceLock<Plugins> = OnceLock::new();
 
 const EXAMPLES: &str = "\
 Examples:
@@ -154,4 +159,10 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// As [`main`], with scheduler plugins of your own that a profile can enable in every command.
+pub fn main_with(plugins: Plugins) -> ExitCode {
+    PLUGINS.get_or_init(|| plugins);
+    main()
 }

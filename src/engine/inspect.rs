@@ -6,8 +6,10 @@
 use std::sync::Arc;
 
 use super::{RunOptions, Simulation};
+use crate::model::command::{Command, Verb};
 use crate::model::scenario::Scenario;
 use crate::time::Time;
+use crate::view;
 
 impl Simulation {
     /// The run at `at`, or at its end, with each Pending pod's last message in its `PodDetail`.
@@ -31,6 +33,19 @@ impl Simulation {
         second.scheduler.watch.instants = instants;
         second.run_to(at);
         Ok(second)
+    }
+
+    /// What a `kubectl get` or `describe` line would print now, such as `get pods -o json`.
+    /// Events are there only if the run keeps its history.
+    pub fn look(&self, line: &str) -> Result<String, String> {
+        let command = Command::parse(line, &mut |_| {
+            Err("only `get` and `describe` can be used here".to_owned())
+        })?;
+        match &command.verb {
+            Verb::Get(get) => view::get(&self.cluster, get),
+            Verb::Describe(selection) => view::describe(&self.cluster, selection),
+            _ => Err(format!("`{line}` is neither a `get` nor a `describe`")),
+        }
     }
 
     pub(super) fn run_to(&mut self, at: Option<Time>) {

@@ -64,6 +64,8 @@ pub struct Options {
     pub shape: Option<String>,
     /// How many zones that pool has. Default 3.
     pub zones: Option<u32>,
+    /// Scheduler plugins of your own, which a profile can enable by name.
+    pub plugins: crate::model::plugin::Plugins,
 }
 
 /// Parsed input, from which a [`Scenario`] can be made for any values of the params.

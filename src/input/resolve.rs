@@ -360,6 +360,7 @@ pub(super) fn resolve(inputs: &Inputs, overrides: &Params) -> Result<Scenario, I
     let objects = gather_objects(inputs, &params);
     let scenario = Scenario {
         name: inputs.name.clone(),
+        plugins: inputs.options.plugins.clone(),
         ..Scenario::default()
     };
     let mut resolver = Resolver {

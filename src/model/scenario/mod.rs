@@ -54,8 +54,7 @@ pub struct Scenario {
     /// Manifests that came after a dump of the same object, to be applied at time 0.
     pub(crate) release: Vec<Manifest>,
     pub(crate) scheduler: SchedulerConfig,
-    /// Scheduler plugins of your own, which a profile can enable by name.
-    pub plugins: super::plugin::Plugins,
+    pub(crate) plugins: super::plugin::Plugins,
     pub(crate) descheduler: Option<Arc<DeschedulerPolicy>>,
     /// `spec.timeline`, parsed.
     pub(crate) timeline: Vec<Step>,
