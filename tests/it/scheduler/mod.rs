@@ -34,12 +34,16 @@ fn pod(name: &str, cpu: &str, spec: &str) -> String {
 
 /// A PriorityClass document whose name is `p` and its value.
 fn priority(value: i32) -> String {
-    format!("---\n{{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {{name: p{value}}}, value: {value}}}\n")
+    format!(
+        "---\n{{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {{name: p{value}}}, value: {value}}}\n"
+    )
 }
 
 /// A KubeSchedulerConfiguration document with these fields.
 fn config(fields: &str) -> String {
-    format!("---\n{{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration, {fields}}}\n")
+    format!(
+        "---\n{{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration, {fields}}}\n"
+    )
 }
 
 /// Required anti-affinity to the pods of one app, as a field of a pod's spec.
@@ -52,7 +56,10 @@ fn away_from(app: &str, more: &str) -> String {
 /// The pod's node at a time, or `Pending`.
 fn place(input: &str, name: &str, at: &str) -> String {
     let pods = get(&format!("pod/{name}"), input, &["--at", at]);
-    pods[0]["spec"]["nodeName"].as_str().unwrap_or("Pending").to_owned()
+    pods[0]["spec"]["nodeName"]
+        .as_str()
+        .unwrap_or("Pending")
+        .to_owned()
 }
 
 fn explain(input: &str, name: &str, arguments: &[&str]) -> Value {
@@ -61,5 +68,8 @@ fn explain(input: &str, name: &str, arguments: &[&str]) -> Value {
 
 fn message(input: &str, name: &str, at: &str) -> String {
     let explanation = explain(input, name, &["--at", at]);
-    explanation["message"].as_str().unwrap_or("it was placed").to_owned()
+    explanation["message"]
+        .as_str()
+        .unwrap_or("it was placed")
+        .to_owned()
 }

@@ -12,7 +12,11 @@ struct OnePodEach;
 
 impl FilterPlugin for OnePodEach {
     fn filter(&self, _: &dyn PodView, node: &dyn NodeView) -> Result<(), String> {
-        if node.requested("pods") == 0 { Ok(()) } else { Err("node(s) were taken".to_owned()) }
+        if node.requested("pods") == 0 {
+            Ok(())
+        } else {
+            Err("node(s) were taken".to_owned())
+        }
     }
 }
 
@@ -20,23 +24,44 @@ struct ByLabel;
 
 impl ScorePlugin for ByLabel {
     fn score(&self, _: &dyn PodView, node: &dyn NodeView) -> u8 {
-        node.labels().value("rating").map_or(0, |rating| rating.parse().unwrap())
+        node.labels()
+            .value("rating")
+            .map_or(0, |rating| rating.parse().unwrap())
     }
 }
 
 fn explain(input: &str) -> Explanation {
-    let plugins = Plugins::default().with_filter("OnePodEach", OnePodEach).with_score("ByLabel", ByLabel);
-    let inputs = Inputs::from_text(input, &Options { plugins, ..Options::default() }).unwrap();
-    Simulation::explain(Arc::new(inputs.scenario(&Params::new()).unwrap()), "new", Some(Time::ZERO)).unwrap()
+    let plugins = Plugins::default()
+        .with_filter("OnePodEach", OnePodEach)
+        .with_score("ByLabel", ByLabel);
+    let inputs = Inputs::from_text(
+        input,
+        &Options {
+            plugins,
+            ..Options::default()
+        },
+    )
+    .unwrap();
+    Simulation::explain(
+        Arc::new(inputs.scenario(&Params::new()).unwrap()),
+        "new",
+        Some(Time::ZERO),
+    )
+    .unwrap()
 }
 
 fn enabling(plugin: &str) -> String {
-    config(&format!("profiles: [{{plugins: {{multiPoint: {{enabled: [{{name: {plugin}, weight: 3}}]}}}}}}]"))
+    config(&format!(
+        "profiles: [{{plugins: {{multiPoint: {{enabled: [{{name: {plugin}, weight: 3}}]}}}}}}]"
+    ))
 }
 
 #[test]
 fn a_score_counts_with_its_weight_only_where_a_profile_enables_it() {
-    let input = node("a", "rating: '10'") + &node("b", "rating: '70'") + &pod("resident", "1", "nodeName: b") + &pod("new", "1", "");
+    let input = node("a", "rating: '10'")
+        + &node("b", "rating: '70'")
+        + &pod("resident", "1", "nodeName: b")
+        + &pod("new", "1", "");
     assert_eq!(explain(&input).node.as_deref(), Some("a"));
     let explanation = explain(&(input + &enabling("ByLabel")));
     assert_eq!(explanation.node.as_deref(), Some("b"));
@@ -45,9 +70,17 @@ fn a_score_counts_with_its_weight_only_where_a_profile_enables_it() {
 
 #[test]
 fn a_filter_gives_its_reason_and_takes_part_in_preemption() {
-    let cluster = enabling("OnePodEach") + &priority(5) + &node("a", "") + &pod("resident", "1", "nodeName: a");
+    let cluster = enabling("OnePodEach")
+        + &priority(5)
+        + &node("a", "")
+        + &pod("resident", "1", "nodeName: a");
     let blocked = explain(&(cluster.clone() + &pod("new", "1", "")));
-    assert!(blocked.message.unwrap().starts_with("0/1 nodes are available: 1 node(s) were taken."));
+    assert!(
+        blocked
+            .message
+            .unwrap()
+            .starts_with("0/1 nodes are available: 1 node(s) were taken.")
+    );
     let urgent = explain(&(cluster + &pod("new", "1", "priorityClassName: p5")));
     assert_eq!(urgent.preemption.unwrap().victims, ["default/resident"]);
 }
