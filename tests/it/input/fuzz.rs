@@ -116,7 +116,7 @@ fn loads(text: &str, options: &Options) -> bool {
             .and_then(|inputs| inputs.scenario(&Default::default()));
         scenario.map_err(|error| error.to_string()).is_ok()
     };
-    panic::catch_unwind(load)
+    panic::catch_unwind(panic::AssertUnwindSafe(load))
         .unwrap_or_else(|_| panic!("the loader panicked on {options:?} and\n{text}"))
 }
 
