@@ -25,6 +25,6 @@ pub use load::{can_start_over, load, started_over};
 pub use nodes::{InputNode, POOL_LABELS, input_nodes};
 pub use pod_status::pod_object;
 pub use pods::{create_pod, forbidden};
-pub use read::{exists, get, list, node_object, not_found, owner_object, resource_name};
+pub use read::{exists, get, list, not_found, resource_name};
 pub use volumes::{bind_claim, matching_volume, provision_claim};
 pub use write::{Written, apply, create, put};

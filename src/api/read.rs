@@ -120,7 +120,7 @@ pub fn list(cluster: &Cluster, kind: Kind) -> Vec<Object> {
     objects
 }
 
-pub fn node_object(cluster: &Cluster, id: NodeId) -> Node {
+fn node_object(cluster: &Cluster, id: NodeId) -> Node {
     let node = cluster.node(id);
     let mut object = Node::clone(&node.object);
     identify(Kind::Node, &mut object.metadata);
@@ -139,7 +139,7 @@ pub fn node_object(cluster: &Cluster, id: NodeId) -> Node {
 }
 
 /// `None` for an owner that is no Kubernetes workload.
-pub fn owner_object(cluster: &Cluster, id: OwnerId) -> Option<Object> {
+fn owner_object(cluster: &Cluster, id: OwnerId) -> Option<Object> {
     let owner = cluster.owner(id);
     let OwnerKind::Workload(kind) = owner.kind else {
         return None;
