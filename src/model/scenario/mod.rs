@@ -26,9 +26,9 @@ use crate::time::Span;
 pub use arrivals::{Arrivals, OnEviction, Rate, RateStep};
 pub use autoscaler::{AutoscalerFlags, Expander, Load, LoadPoint};
 pub use distribution::{Distribution, Measure, unit_exponential};
-pub use expectation::Expectation;
+pub use expectation::{Expectation, RESOURCE_METRICS};
 #[cfg(test)]
-pub use expectation::{RESOURCE_METRICS, RUN_METRICS, WORKLOAD_METRICS};
+pub use expectation::{RUN_METRICS, WORKLOAD_METRICS};
 pub use pools::{Autoscale, NodePool, NodeRow, PODS_DEFAULT};
 pub use schema::json_schema;
 pub use steps::{NodeChoice, Step, StepAsWritten};
