@@ -3,7 +3,6 @@
 mod admission;
 mod autoscaling;
 mod claims;
-mod decisions;
 mod drill;
 mod dumps;
 mod examples;
