@@ -14,3 +14,7 @@ mod quota;
 mod scheduler;
 mod support;
 mod timeline;
+mod metrics;
+mod output;
+mod support;
+mod written;
