@@ -106,6 +106,12 @@ pub struct CommandRecord {
 }
 
 impl CommandRecord {
+    /// Whether it is there only for what it prints.
+    pub fn is_query(&self) -> bool {
+        let mut words = self.command.split_whitespace();
+        words.any(|word| matches!(word, "get" | "describe"))
+    }
+
     /// Whether this command fails the run.
     pub fn fails_run(&self) -> bool {
         !self.ok && !self.may_fail

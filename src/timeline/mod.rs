@@ -128,6 +128,8 @@ impl Timeline {
             self.alarms.advance(task, now);
         }
         while let Some(task) = self.alarms.pop_due(now) {
+            // With a `nodeStartup` of 0, the task waits for nodes that are due at this instant.
+            pools.act(cluster);
             self.resume(task, cluster, pools);
         }
         self.streams.act(cluster);

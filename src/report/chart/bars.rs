@@ -71,7 +71,9 @@ impl Bars {
         ((0..self.names.len()).map(centre).collect(), pitch)
     }
 
-    pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) -> f64 {
+    pub(super) fn draw(&self, canvas: &mut Canvas, mut area: Area) -> f64 {
+        // Room for the figure over the highest bar.
+        area.top += 8.0;
         let totals: Vec<_> = (0..self.names.len()).map(|bar| self.total(bar)).collect();
         let y = self
             .y

@@ -58,13 +58,21 @@ pub enum Shape {
     Polygon(Vec<Point>, Colour),
     Slope(Point, Point, f64, Colour),
     Dot(Point, f64, Colour),
-    Text(String, Point, Font, Align),
+}
+
+pub struct Label {
+    pub text: String,
+    pub at: Point,
+    pub font: Font,
+    pub align: Align,
 }
 
 #[derive(Default)]
 pub struct Canvas {
     pub size: Point,
     pub shapes: Vec<Shape>,
+    /// Drawn over all shapes.
+    pub labels: Vec<Label>,
 }
 
 impl Canvas {
@@ -83,7 +91,12 @@ impl Canvas {
     pub fn text(&mut self, text: &str, at: Point, font: Font, align: Align) {
         if !text.is_empty() {
             let text = words::printable(text);
-            self.shapes.push(Shape::Text(text, at, font, align));
+            self.labels.push(Label {
+                text,
+                at,
+                font,
+                align,
+            });
         }
     }
 

@@ -108,12 +108,14 @@ impl Lines {
             across = across.start - padding..across.end + padding;
         }
         let x = self.x.level_scale(area, across);
-        let mut grid = Canvas::default();
-        let y = self.y.draw_upright(&mut grid, area, extent(heights));
+        let grid_start = canvas.shapes.len();
+        let y = self.y.draw_upright(canvas, area, extent(heights));
+        // Tints go under the grid.
+        let mut grid = canvas.shapes.split_off(grid_start);
         for line in &self.lines {
             line.draw_tint(canvas, &x, &y);
         }
-        canvas.shapes.append(&mut grid.shapes);
+        canvas.shapes.append(&mut grid);
         draw_marks(canvas, area, &x, &self.marks);
         for line in self.lines.iter().rev() {
             line.draw(canvas, &x, &y);

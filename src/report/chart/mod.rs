@@ -5,6 +5,7 @@ mod axis;
 mod bars;
 mod boxes;
 mod canvas;
+mod glyphs;
 mod heat;
 mod lines;
 mod paint;

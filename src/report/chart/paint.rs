@@ -7,10 +7,11 @@ use plotters::prelude::{
     BitMapBackend, Circle, Color, DrawingArea, DrawingAreaErrorKind, DrawingBackend,
     IntoDrawingArea, PathElement, Polygon, RGBColor, Rectangle, SVGBackend,
 };
-use plotters::style::FontTransform;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use plotters::style::{FontDesc, FontFamily, FontStyle, FontTransform};
 
-use super::canvas::{Align, Canvas, Point, Shape};
+use super::canvas::{Align, Canvas, Label, Point, Shape};
+use super::glyphs;
 use super::style::{Colour, WHITE};
 
 /// Pixels to a point: enough for a sharp picture on a dense screen or a slide.
@@ -20,7 +21,12 @@ pub fn svg(canvas: &Canvas) -> io::Result<String> {
     let mut text = String::new();
     let surface = SVGBackend::with_string(&mut text, size_in_pixels(canvas)).into_drawing_area();
     surface.fill(&rgb(WHITE)).map_err(io::Error::other)?;
-    paint(canvas, surface).map_err(io::Error::other)?;
+    paint_shapes(canvas, &surface).map_err(io::Error::other)?;
+    for label in &canvas.labels {
+        paint_label(label, &surface).map_err(io::Error::other)?;
+    }
+    surface.present().map_err(io::Error::other)?;
+    drop(surface);
     Ok(text)
 }
 
@@ -28,7 +34,11 @@ pub fn png(canvas: &Canvas, out: &mut dyn Write) -> io::Result<()> {
     let (width, height) = size_in_pixels(canvas);
     let mut pixels = vec![u8::MAX; 3 * width as usize * height as usize];
     let surface = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
-    paint(canvas, surface).map_err(io::Error::other)?;
+    paint_shapes(canvas, &surface).map_err(io::Error::other)?;
+    drop(surface);
+    for label in &canvas.labels {
+        glyphs::paint(label, SCALE, &mut pixels, width as usize);
+    }
     let mut encoder = png::Encoder::new(out, width, height);
     encoder.set_color(png::ColorType::Rgb);
     // Most rows of a chart repeat the one above, so the quickest setting packs them well.
@@ -53,9 +63,9 @@ fn rgb(colour: Colour) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-fn paint<B: DrawingBackend>(
+fn paint_shapes<B: DrawingBackend>(
     canvas: &Canvas,
-    surface: DrawingArea<B, Shift>,
+    surface: &DrawingArea<B, Shift>,
 ) -> Result<(), DrawingAreaErrorKind<B::ErrorType>> {
     for shape in &canvas.shapes {
         match shape {
@@ -75,21 +85,32 @@ fn paint<B: DrawingBackend>(
                 let radius = (radius * SCALE) as i32;
                 surface.draw(&Circle::new(pixel(*centre), radius, rgb(*colour).filled()))?;
             }
-            Shape::Text(text, at, font, align) => {
-                let (anchor, turn) = match align {
-                    Align::Left => (HPos::Left, FontTransform::None),
-                    Align::Centre => (HPos::Center, FontTransform::None),
-                    Align::Right => (HPos::Right, FontTransform::None),
-                    Align::UprightCentre => (HPos::Center, FontTransform::Rotate270),
-                    Align::UprightEnd => (HPos::Right, FontTransform::Rotate270),
-                };
-                let style = font
-                    .described(SCALE)
-                    .transform(turn)
-                    .color(&rgb(font.colour));
-                surface.draw_text(text, &style.pos(Pos::new(anchor, VPos::Center)), pixel(*at))?;
-            }
         }
     }
-    surface.present()
+    Ok(())
+}
+
+fn paint_label<B: DrawingBackend>(
+    label: &Label,
+    surface: &DrawingArea<B, Shift>,
+) -> Result<(), DrawingAreaErrorKind<B::ErrorType>> {
+    let (anchor, turn) = match label.align {
+        Align::Left => (HPos::Left, FontTransform::None),
+        Align::Centre => (HPos::Center, FontTransform::None),
+        Align::Right => (HPos::Right, FontTransform::None),
+        Align::UprightCentre => (HPos::Center, FontTransform::Rotate270),
+        Align::UprightEnd => (HPos::Right, FontTransform::Rotate270),
+    };
+    let weight = if label.font.bold {
+        FontStyle::Bold
+    } else {
+        FontStyle::Normal
+    };
+    let font = FontDesc::new(FontFamily::SansSerif, label.font.size * SCALE, weight);
+    let style = font.transform(turn).color(&rgb(label.font.colour));
+    surface.draw_text(
+        &label.text,
+        &style.pos(Pos::new(anchor, VPos::Center)),
+        pixel(label.at),
+    )
 }

@@ -1,10 +1,8 @@
 //! The colours and fonts of every chart and report.
 
 use std::fmt;
-use std::sync::Once;
 
-use plotters::style::{FontDesc, FontFamily, FontStyle, register_font};
-
+use super::glyphs;
 use crate::report::words;
 
 /// A colour, as `0xRRGGBB`.
@@ -104,31 +102,9 @@ impl Font {
         Font { size, colour, bold }
     }
 
-    /// The font for plotters. It is compiled in, so every machine draws the same pixels.
-    pub fn described(self, scale: f64) -> FontDesc<'static> {
-        static REGISTER: Once = Once::new();
-        REGISTER.call_once(|| {
-            let faces = [
-                (FontStyle::Normal, dejavu::sans::regular()),
-                (FontStyle::Bold, dejavu::sans::bold()),
-            ];
-            for (style, bytes) in faces {
-                let registered = register_font(FontFamily::SansSerif.as_str(), style, bytes);
-                assert!(registered.is_ok(), "the bundled font is valid");
-            }
-        });
-        let style = if self.bold {
-            FontStyle::Bold
-        } else {
-            FontStyle::Normal
-        };
-        FontDesc::new(FontFamily::SansSerif, self.size * scale, style)
-    }
-
     /// An SVG's viewer uses its own font, but hardly any is wider than this one.
     pub fn width(self, text: &str) -> f64 {
-        let size = self.described(1.0).box_size(text);
-        size.map_or(0.0, |(width, _)| width.into())
+        glyphs::width(text, self)
     }
 
     /// The width of the widest of `texts`.

@@ -1,8 +1,9 @@
 //! `report.html` for a run.
 
-use super::story::zone_label;
 use super::verdict;
-use crate::outcome::{CommandRecord, Ending, Metrics, Outcome, Summary, WorkloadSummary};
+use crate::outcome::{
+    Availability, CommandRecord, Ending, Metrics, Outcome, Summary, WorkloadSummary,
+};
 use crate::report::chart::{Picture, Unit};
 use crate::report::html::{Cell, Content, Page};
 use crate::report::words;
@@ -35,6 +36,7 @@ pub fn page(outcome: &Outcome, pictures: Vec<Picture>, map: String, command: &st
             transcript(summary).headed("What the commands printed"),
             workloads(summary).headed("Workloads"),
             nodes(ending).headed("Nodes at the end"),
+            upgrades(summary).headed("Lowest availability during upgrades"),
             kept_nodes(summary).headed("Nodes that the autoscaler cannot remove"),
             pools(summary).headed("Pools"),
             metrics(summary).headed("Metrics"),
@@ -146,6 +148,29 @@ fn nodes(ending: &Ending) -> Content {
         "memory requested",
     ];
     Content::table(header, rows)
+}
+
+fn upgrades(summary: &Summary) -> Content {
+    let of_all = summary.upgrades.iter().flat_map(|upgrade| {
+        let workloads = upgrade.workloads.iter();
+        workloads.map(|(key, lowest)| (&upgrade.pool, key, lowest))
+    });
+    let share = |lowest: &Availability| lowest.ready_min as f64 / lowest.desired.max(1) as f64;
+    let mut lowest_first: Vec<_> = of_all.collect();
+    lowest_first.sort_by(|a, b| share(a.2).total_cmp(&share(b.2)));
+    let rows = lowest_first.into_iter().map(|(pool, key, lowest)| {
+        vec![
+            Cell::name(pool),
+            Cell::name(key),
+            count(lowest.ready_min),
+            count(lowest.desired),
+            Cell::number(share(lowest), Unit::Share),
+        ]
+    });
+    Content::table(
+        ["pool", "workload", "fewest Ready", "desired", "share"],
+        rows,
+    )
 }
 
 fn kept_nodes(summary: &Summary) -> Content {

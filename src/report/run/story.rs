@@ -138,14 +138,13 @@ pub fn mark_of(command: &CommandRecord) -> Option<Mark> {
         .command
         .split_whitespace()
         .find_map(|word| match word {
-            "drain" | "cordon" | "upgrade" => Some(Some(MarkKind::Drain)),
-            "taint" => Some(Some(MarkKind::Taint)),
-            "fail" | "reclaim" => Some(Some(MarkKind::Failure)),
-            "get" | "describe" | "status" => Some(None),
+            "drain" | "cordon" | "upgrade" => Some(MarkKind::Drain),
+            "taint" => Some(MarkKind::Taint),
+            "fail" | "reclaim" => Some(MarkKind::Failure),
             _ => None,
         });
-    Some(Mark {
-        kind: kind.unwrap_or(Some(MarkKind::Change))?,
+    (!command.is_query()).then(|| Mark {
+        kind: kind.unwrap_or(MarkKind::Change),
         seconds: command.started_seconds..command.ended_seconds,
     })
 }

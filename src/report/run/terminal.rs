@@ -162,7 +162,7 @@ impl Screen<'_> {
     fn checks(&self) -> Vec<String> {
         let summary = &self.outcome.summary;
         let mut commands: Vec<_> = summary.commands.iter().collect();
-        commands.retain(|command| command.output.is_none());
+        commands.retain(|command| !command.ok || !command.is_query());
         commands.sort_by_key(|command| (command.ok, command.may_fail));
         let limit = if commands.first().is_some_and(|first| !first.ok) {
             2
@@ -280,7 +280,7 @@ impl Screen<'_> {
 impl fmt::Display for Screen<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let commands = self.outcome.summary.commands.iter();
-        for command in commands.filter(|command| command.output.is_some()) {
+        for command in commands.filter(|command| command.is_query()) {
             let at = words::duration(command.started_seconds);
             writeln!(
                 out,
