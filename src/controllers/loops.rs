@@ -22,6 +22,7 @@ struct Streak {
     /// Losses of pods that were themselves created during the streak.
     repeats: u32,
     latest: Time,
+    longest_gap: Span,
     loss: Loss,
 }
 
@@ -65,10 +66,12 @@ impl Loops {
             since: now,
             repeats: 0,
             latest: now,
+            longest_gap: Span::ZERO,
             loss: loss.clone(),
         });
         if created >= streak.since {
             streak.repeats = streak.repeats.saturating_add(1);
+            streak.longest_gap = streak.longest_gap.max(now - streak.latest);
             (streak.latest, streak.loss) = (now, loss);
         }
     }
@@ -83,7 +86,8 @@ impl Loops {
 
     pub fn describe(&self, cluster: &Cluster) -> Option<String> {
         let (&owner, streak) = self.streaks.iter().find(|(_, streak)| {
-            streak.repeats >= REPEATS_MIN && streak.latest - streak.since >= PATIENCE
+            let goes_on = cluster.now() - streak.latest <= streak.longest_gap;
+            goes_on && streak.repeats >= REPEATS_MIN && streak.latest - streak.since >= PATIENCE
         })?;
         let fate = match &streak.loss {
             Loss::Tainted => {

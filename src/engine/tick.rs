@@ -51,6 +51,7 @@ impl Simulation {
             .is_some_and(|next| next >= self.now().next_multiple(LOOP_CHECK_PERIOD));
         if minute_ends
             && !self.is_due
+            && !self.timeline.has_plans()
             && let Some(what) = self.endless_loop()
         {
             self.cluster.assume(format!(

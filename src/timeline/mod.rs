@@ -178,6 +178,11 @@ impl Timeline {
         }
     }
 
+    /// Whether a step or an arrival is still to come, which may break a loop.
+    pub fn has_plans(&self) -> bool {
+        self.streams.next_wake().is_some() || self.steps.next_wake().is_some()
+    }
+
     /// When a command last started or ended.
     pub fn last_change(&self) -> Time {
         self.shared.commands.last_change()

@@ -4,6 +4,8 @@ use crate::cluster::{Amounts, Cluster, NodeId, Pod, PodId, ResourceId};
 use crate::model::keys;
 use crate::model::rules::Effect;
 
+const CRITICAL_PRIORITY: i32 = 2_000_000_000;
+
 pub struct Rejection {
     /// For `status.reason`.
     pub reason: String,
@@ -65,6 +67,12 @@ fn check_resources(cluster: &Cluster, id: PodId, node_id: NodeId) -> Result<(), 
         }
     }
     Ok(())
+}
+
+/// Whether a real kubelet would kill other pods, rather than reject this one.
+pub fn would_make_room(cluster: &Cluster, pod: PodId, rejection: &Rejection) -> bool {
+    let priority = cluster.class(cluster.pod(pod).class).priority;
+    priority >= CRITICAL_PRIORITY && rejection.reason.starts_with("OutOf")
 }
 
 pub fn check(cluster: &Cluster, pod: PodId, node: NodeId) -> Result<(), Rejection> {

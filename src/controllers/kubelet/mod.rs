@@ -5,7 +5,7 @@ mod timing;
 
 use super::timers::Timers;
 use super::{activity_of, node_lifecycle};
-use crate::cluster::{Cluster, IdVec, NodeId, Pod, PodChange, PodId, PodState};
+use crate::cluster::{Cluster, IdVec, NewPod, NodeId, Pod, PodChange, PodId, PodState};
 use crate::model::Text;
 use crate::model::scenario::Timing;
 use crate::time::{Activity, Span, Time, earliest};
@@ -64,6 +64,17 @@ fn min_ready(cluster: &Cluster, pod: &Pod) -> Span {
 fn fail(cluster: &mut Cluster, pod: PodId, reason: &str, message: String) {
     cluster.pod_detail_mut(pod).failure = Some((reason.into(), message.into()));
     cluster.finish_pod(pod, PodState::FAILED);
+}
+
+/// Deleting a static pod removes only its mirror in the API, which the kubelet then makes anew.
+fn mirror_again(cluster: &mut Cluster, id: PodId) {
+    let old = cluster.pod(id);
+    let new = NewPod {
+        node: old.node,
+        state: PodState::RUNNING | PodState::READY | PodState::AVAILABLE,
+        ..NewPod::new(old.name.clone(), old.class, cluster.now())
+    };
+    cluster.add_pod(new);
 }
 
 impl Kubelet {
@@ -263,7 +274,7 @@ impl Kubelet {
                 fail(cluster, id, "DeadlineExceeded", message.into());
             }
             Step::BeginShutdown => self.begin_shutdown(cluster, id),
-            Step::Remove => cluster.remove_pod(id),
+            Step::Remove => self.remove(cluster, id),
         }
     }
 
@@ -271,6 +282,9 @@ impl Kubelet {
         match admission::check(cluster, pod, node) {
             Ok(()) => self.steps.push((pod, Step::BeginStartup)),
             Err(rejection) => {
+                if admission::would_make_room(cluster, pod, &rejection) {
+                    cluster.not_modelled("A kubelet killing other pods to make room for a critical pod with nodeName: the pod is rejected instead");
+                }
                 cluster.announce_pod(pod, rejection.event, |_| rejection.message.clone());
                 let message = format!("Pod was rejected: {}", rejection.message);
                 fail(cluster, pod, &rejection.reason, message);
@@ -320,6 +334,13 @@ impl Kubelet {
         let shutdown = self.timings.draw_shutdown(cluster, class);
         let end = shutdown.map_or(deadline, |shutdown| deadline.min(now + shutdown));
         self.shutdowns.ring_by(id, end);
+    }
+
+    fn remove(&mut self, cluster: &mut Cluster, id: PodId) {
+        cluster.remove_pod(id);
+        if self.timings.of(cluster, cluster.pod(id).class).is_static {
+            mirror_again(cluster, id);
+        }
     }
 
     #[inline]

@@ -30,6 +30,8 @@ pub struct ClassTiming {
     shutdown: Delay,
     pub runtime: Option<Span>,
     pub active_deadline: Option<Span>,
+    /// A static pod never stops.
+    pub is_static: bool,
 }
 
 /// The start-ups or the shutdowns of all pods.
@@ -194,6 +196,7 @@ impl Timings {
             startup: startup.unwrap_or(Delay::UsualPlus(longest(&key.spec, probe_seconds))),
             shutdown: shutdown.unwrap_or(Delay::UsualPlus(longest(&key.spec, pre_stop_seconds))),
             runtime: annotated_runtime(key),
+            is_static: key.annotations.contains(keys::MIRROR_POD),
             active_deadline: key.spec.active_deadline_seconds.map(Span::seconds),
         };
         *self.by_class[class].insert(timing)
