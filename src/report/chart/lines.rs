@@ -179,7 +179,8 @@ impl Line {
     fn draw_tint(&self, canvas: &mut Canvas, x: &Scale, y: &Scale) {
         if self.stroke == Stroke::FilledSteps {
             for pair in self.columns(x, y).windows(2) {
-                let under = Area::new(pair[0].x..pair[1].x, pair[0].last..y.position(0.0));
+                // Without an overlap, a browser shows seams.
+                let under = Area::new(pair[0].x..pair[1].x + 0.5, pair[0].last..y.position(0.0));
                 canvas.fill(under, self.colour.pale());
             }
         }

@@ -187,6 +187,8 @@ fn draw_legend(canvas: &mut Canvas, keys: &[Key], mut top: f64) -> f64 {
 /// A chart as it goes into a report.
 #[derive(Clone, Debug)]
 pub struct Picture {
+    /// The chart's name.
+    pub name: String,
     /// The chart's title.
     pub title: String,
     /// An SVG document.
@@ -206,8 +208,8 @@ impl Folder {
             })?;
             let png_name = format!("{}.png", chart.name);
             folder.write(&png_name, |out| paint::png(&canvas, out))?;
-            let title = chart.title.clone();
-            Ok(Picture { title, svg })
+            let (name, title) = (chart.name.clone(), chart.title.clone());
+            Ok(Picture { name, title, svg })
         };
         charts.par_iter().map(write).collect()
     }

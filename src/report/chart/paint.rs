@@ -16,6 +16,8 @@ use super::style::{Colour, WHITE};
 
 /// Pixels to a point: enough for a sharp picture on a dense screen or a slide.
 const SCALE: f64 = 2.0;
+/// plotters takes a line to be 1.24 em high, and DejaVu Sans, in which text is measured, has 1.164.
+const SVG_TEXT_SCALE: f64 = 1.24 / 1.164;
 
 pub fn svg(canvas: &Canvas) -> io::Result<String> {
     let mut text = String::new();
@@ -106,7 +108,11 @@ fn paint_label<B: DrawingBackend>(
     } else {
         FontStyle::Normal
     };
-    let font = FontDesc::new(FontFamily::SansSerif, label.font.size * SCALE, weight);
+    let font = FontDesc::new(
+        FontFamily::SansSerif,
+        label.font.size * SCALE * SVG_TEXT_SCALE,
+        weight,
+    );
     let style = font.transform(turn).color(&rgb(label.font.colour));
     surface.draw_text(
         &label.text,

@@ -11,9 +11,10 @@ use crate::report::words;
 const TRANSCRIPTS_MAX: usize = 50;
 const TRANSCRIPT_LENGTH_MAX: usize = 20_000;
 
-pub fn page(outcome: &Outcome, pictures: Vec<Picture>, map: String, command: &str) -> Page {
+pub fn page(outcome: &Outcome, mut pictures: Vec<Picture>, map: String, command: &str) -> Page {
     let (summary, ending) = (&outcome.summary, &outcome.ending);
     let (tone, verdict) = verdict::headline(outcome);
+    pictures.retain(|picture| has_news(picture, summary));
     let shortfalls = verdict::shortfalls(summary);
     let worst = shortfalls.iter().filter(|one| one.is_service()).take(5);
     let remarks = verdict::remarks(summary)
@@ -42,6 +43,19 @@ pub fn page(outcome: &Outcome, pictures: Vec<Picture>, map: String, command: &st
             metrics(summary).headed("Metrics"),
         ],
         command: command.to_owned(),
+    }
+}
+
+/// Every chart has its files, but the report leaves out those that are a flat line.
+fn has_news(picture: &Picture, summary: &Summary) -> bool {
+    let metrics = &summary.metrics;
+    let steady_hours = metrics.nodes_peak as f64 * summary.simulated_seconds / 3600.0;
+    match picture.name.as_str() {
+        "pending" => metrics.pending_peak > 0,
+        "waits" => metrics.wait_max_seconds > 0.0,
+        "ready" | "skew" => !summary.workloads.is_empty(),
+        "nodes-and-cost" => metrics.node_hours < steady_hours - 1e-6,
+        _ => true,
     }
 }
 

@@ -112,6 +112,19 @@ pub fn ready(story: &Story) -> Chart {
     }
 }
 
+/// Skews are small whole numbers, so their lines would often hide each other.
+fn nudge_apart(lines: &mut [Line]) {
+    let top = lines
+        .iter()
+        .map(|line| peak(&line.points).1)
+        .fold(2.0, f64::max);
+    for (rank, line) in lines.iter_mut().enumerate() {
+        for point in &mut line.points {
+            point.1 += rank as f64 * top / 55.0;
+        }
+    }
+}
+
 /// The lines of the most skewed workloads over one kind of domain, and the finding in words.
 fn skew_panel(
     story: &Story,
@@ -163,6 +176,7 @@ fn skew_panel(
             ..Line::default()
         });
     }
+    nudge_apart(&mut lines);
     let mut plot = story.over_time(Unit::Count.axis("skew in pods"), lines);
     let mut bounds: Vec<_> = worst
         .iter()
