@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::paths::Paths;
-use super::{CliError, print, print_aside};
+use super::{CliError, print_aside};
 use crate::input::{Inputs, Options, param_value};
 use crate::model::command::GetFormat;
 use crate::model::scalar::text_of;
@@ -150,7 +150,7 @@ impl Common {
     }
 
     pub fn print_json(&self, value: &impl Serialize) -> io::Result<()> {
-        print(&(serde_json::to_string_pretty(value)? + "\n"))
+        super::print_json(value)
     }
 
     /// The paths and flags that give the same run again, as a shell takes them.

@@ -9,10 +9,13 @@ mod explain;
 mod fit;
 mod get;
 mod init;
+mod merge;
 mod paths;
+mod plan;
 mod query;
 mod run;
 mod schema;
+mod sweep;
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
@@ -24,6 +27,8 @@ use clap::{Parser, Subcommand};
 use crate::input::InputError;
 use crate::model::plugin::Plugins;
 use crate::report::files::WriteError;
+use crate::report::words::printable;
+use crate::study::StudyError;
 
 /// As large as a main thread's, since a command runs on one of the pool's.
 const STACK_BYTES: usize = 8 << 20;
@@ -54,6 +59,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Action {
     Run(run::Arguments),
+    Sweep(sweep::Arguments),
+    Merge(merge::Arguments),
+    Plan(plan::Arguments),
     Fit(fit::Arguments),
     Drill(drill::Arguments),
     Init(init::Arguments),
@@ -74,6 +82,9 @@ impl Action {
             Action::Get(arguments) => get::run(arguments),
             Action::Describe(arguments) => describe::run(arguments),
             Action::Explain(arguments) => explain::run(arguments),
+            Action::Sweep(arguments) => sweep::run(arguments),
+            Action::Merge(arguments) => merge::run(arguments),
+            Action::Plan(arguments) => plan::run(arguments),
             Action::Fit(arguments) => fit::run(arguments),
             Action::Drill(arguments) => drill::run(arguments),
             Action::Schema(arguments) => schema::run(arguments),
@@ -111,11 +122,25 @@ enum CliError {
     Write(#[from] WriteError),
     #[error("error: {0}")]
     Other(String),
+    #[error("{0}\nnote: this is with {1}")]
+    AtPoint(Box<CliError>, String),
 }
 
 impl From<String> for CliError {
     fn from(message: String) -> CliError {
         CliError::Other(message)
+    }
+}
+
+impl From<StudyError> for CliError {
+    fn from(error: StudyError) -> CliError {
+        match error {
+            StudyError::Input(error) => CliError::Input(error),
+            StudyError::AtPoint { settings, cause } => {
+                CliError::AtPoint(Box::new((*cause).into()), printable(&settings))
+            }
+            other => CliError::Other(other.to_string()),
+        }
     }
 }
 
@@ -125,6 +150,10 @@ type CliResult = Result<Verdict, CliError>;
 fn print(text: &str) -> io::Result<()> {
     let mut out = anstream::stdout().lock();
     unless_reader_left(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+}
+
+fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
+    print(&(serde_json::to_string_pretty(value)? + "\n"))
 }
 
 /// A reader that has left, as `head` does, is no error.

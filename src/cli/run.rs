@@ -38,14 +38,14 @@ impl Arguments {
             .out
             .clone()
             .unwrap_or_else(|| default_folder(&scenario.name));
-        spare_inputs(&out, &inputs.table_paths(&scenario))?;
+        spare_inputs(&out, &CSV_FILES, &inputs.table_paths(&scenario))?;
         Ok((scenario, Some(out)))
     }
 }
 
 /// A trace or a pool's file may well be called `pods.csv` or `nodes.csv`.
-fn spare_inputs(out: &Path, tables: &[PathBuf]) -> Result<(), String> {
-    for written in CSV_FILES
+pub fn spare_inputs(out: &Path, written: &[&str], tables: &[PathBuf]) -> Result<(), String> {
+    for written in written
         .iter()
         .filter_map(|name| out.join(name).canonicalize().ok())
     {

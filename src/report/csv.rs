@@ -67,8 +67,12 @@ impl Rows<'_> {
 
     /// Adds a number with all its digits, or an empty cell.
     pub fn number(&mut self, number: impl Into<Option<f64>>) -> &mut Self {
-        let text = number.into().map(|number| number.to_string());
-        self.cell(&text.unwrap_or_default())
+        match number.into() {
+            None => self.cell(""),
+            // Most are counts, which this writes several times faster.
+            Some(number) if f64::from(number as u32) == number => self.integer(number as u32),
+            Some(number) => self.cell(&number.to_string()),
+        }
     }
 
     /// Adds a time in seconds, or an empty cell if it never came.

@@ -9,8 +9,11 @@ pub mod files;
 pub mod fit;
 pub mod html;
 pub mod pages;
+pub mod plan;
 pub mod progress;
 pub mod run;
+mod screen;
+pub mod sweep;
 mod tone;
 pub mod words;
 

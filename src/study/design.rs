@@ -3,9 +3,17 @@
 use std::fmt;
 use std::str::FromStr;
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use super::Axis;
+use super::results::flags;
 use crate::model::scenario::Params;
+use crate::model::spelling::shell_words;
+
+/// The most runs in a sweep, all of whose rows one machine must hold.
+pub(super) const RUNS_MAX: u64 = 50_000_000;
 
 /// A sweep without its results. Shard files start with this, so its fields must stay as they are.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +39,12 @@ impl Design {
         self.points.len() as u64 * self.seeds
     }
 
+    /// Whether `Sweep` could have made it.
+    pub fn is_sound(&self) -> bool {
+        let runs = self.seeds.saturating_mul(self.points.len() as u64);
+        (1..=RUNS_MAX).contains(&runs) && self.first_seed.checked_add(self.seeds).is_some()
+    }
+
     /// The point and seed of the run at a position. Runs are ordered by point, then seed.
     pub fn run_at(&self, position: u64) -> (usize, u64) {
         let point = (position / self.seeds) as usize;
@@ -42,6 +56,25 @@ impl Design {
         let offset = seed.checked_sub(self.first_seed)?;
         (point < self.points.len() && offset < self.seeds)
             .then(|| point as u64 * self.seeds + offset)
+    }
+
+    /// The command that runs all of it.
+    pub fn command(&self) -> String {
+        let axis = |name: &String| {
+            let values = self.points.iter().filter_map(|params| params.get(name));
+            let values: IndexSet<_, FxBuildHasher> = values.collect();
+            Axis::new(name, values.into_iter().cloned()).to_string()
+        };
+        let axes: Vec<_> = self.varied.iter().map(axis).collect();
+        let rate = self.required_pass_rate.map(|rate| rate.to_string());
+        let words = [
+            self.replay_words.clone(),
+            flags("--vary", &axes),
+            flags("--seed", &[self.first_seed.to_string()]),
+            flags("--seeds", &[self.seeds.to_string()]),
+            flags("--pass-rate", rate.as_slice()),
+        ];
+        format!("podsim sweep {}", shell_words(&words.concat()))
     }
 
     /// Why a point and seed might give another result in `other`, if they might.

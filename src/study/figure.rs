@@ -94,13 +94,18 @@ impl Layout {
     }
 
     /// The group, owner and name of each value.
-    pub fn labels(&self) -> impl Iterator<Item = (Group, &Text, &Text)> {
+    fn labels(&self) -> impl Iterator<Item = (Group, &Text, &Text)> {
         self.sections.iter().flat_map(|section| {
             section.owners.iter().flat_map(move |owner| {
                 let names = section.names.iter();
                 names.map(move |name| (section.group, owner, name))
             })
         })
+    }
+
+    pub fn position(&self, figure: &Figure) -> Option<usize> {
+        let wanted = (figure.group, &figure.owner, &figure.name);
+        self.labels().position(|label| label == wanted)
     }
 
     pub fn figures(&self) -> impl Iterator<Item = Figure> {

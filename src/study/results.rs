@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
-use super::{Estimate, Figure, Group, Run, Statistics};
+use super::{Estimate, Figure, Group, Picker, Run, Statistics};
 use crate::model::Text;
 use crate::model::scalar::text_of;
 use crate::model::scenario::Params;
+use crate::model::spelling::shell_words;
 use crate::outcome::Named;
 
 /// Statistics by the figure's name; `None` for one that no run knew, such as an unpriced `cost`.
@@ -32,12 +33,27 @@ pub struct SweepReport {
     /// The few figures most worth showing: the expected ones, then others that vary.
     #[serde(skip)]
     pub headline: Vec<Figure>,
+    /// The command that gives this report.
+    #[serde(skip)]
+    pub command: String,
     /// Reasons to doubt the result.
     pub warnings: Vec<String>,
     /// What was missing from the input, and what was taken in its place, in any run.
     pub assumptions: Vec<Text>,
     /// What could affect placement and was left out, in any run.
     pub not_modelled: Vec<Text>,
+}
+
+impl SweepReport {
+    /// How many runs it has, at all points.
+    pub fn runs(&self) -> u64 {
+        self.points.iter().map(|point| point.runs).sum()
+    }
+
+    /// How many of them passed.
+    pub fn passes(&self) -> u64 {
+        self.points.iter().map(Point::passes).sum()
+    }
 }
 
 /// The runs that share their params.
@@ -94,7 +110,16 @@ impl Point {
 
     /// The values of one figure, in seed order, from the runs that had it.
     pub fn values(&self, figure: &Figure) -> Vec<f64> {
-        self.rows.iter().filter_map(|run| run.get(figure)).collect()
+        let mut picker = Picker::new(vec![figure.clone()]);
+        let rows = self.rows.iter();
+        rows.filter_map(|run| picker.pick(run).next()?).collect()
+    }
+
+    /// Every figure that its runs have.
+    pub fn figures(&self) -> impl Iterator<Item = Figure> {
+        let mut layouts: Vec<_> = self.rows.iter().map(|run| &run.layout).collect();
+        layouts.dedup();
+        layouts.into_iter().flat_map(|layout| layout.figures())
     }
 
     /// How many runs passed.
@@ -159,16 +184,14 @@ pub(super) fn settings(params: &Params, names: &[String]) -> Vec<String> {
 
 /// The `podsim run` that repeats one run. `words` are the paths and flags that all runs share.
 pub(super) fn replay_command(words: &[String], settings: &[String], seed: u64) -> String {
-    let quote = |word: &String| {
-        // shlex quotes any `=`, which a shell only reads in a command's first word.
-        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "=-_./:,%".contains(letter);
-        match shlex::try_quote(word) {
-            Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => format!(" {quoted}"),
-            _ => format!(" {word}"),
-        }
-    };
-    let words: String = words.iter().map(quote).collect();
-    let sets = settings.iter().map(|one| format!(" --set{}", quote(one)));
-    let sets: String = sets.collect();
-    format!("podsim run{words}{sets} --seed {seed}")
+    let mut words = words.to_vec();
+    words.extend(flags("--set", settings));
+    words.extend(flags("--seed", &[seed.to_string()]));
+    format!("podsim run {}", shell_words(&words))
+}
+
+/// The flag before each of `values`.
+pub(super) fn flags(flag: &str, values: &[String]) -> Vec<String> {
+    let pairs = values.iter().map(|value| [flag.to_owned(), value.clone()]);
+    pairs.flatten().collect()
 }

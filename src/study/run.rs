@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::figure::{Figure, Group, Layout, Layouts, Section};
 use super::packed::Packed;
 use crate::model::Text;
-use crate::model::scenario::{Expectation, RESOURCE_METRICS};
-use crate::outcome::{CommandRecord, ExpectationResult, Metrics, Summary, WorkloadSummary};
+use crate::model::scenario::Expectation;
+use crate::outcome::{
+    CommandRecord, ExpectationResult, Metrics, ResourceSummary, Summary, WorkloadSummary,
+};
 
 /// One reason why a run failed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,7 +89,7 @@ impl Run {
         let values = (summary.metrics.values().into_iter())
             .chain([Some(summary.simulated_seconds)])
             .chain(expected_values)
-            .chain(resources.flat_map(|one| [one.requested_mean, one.stranded_final].map(Some)))
+            .chain(resources.flat_map(ResourceSummary::values))
             .chain(summary.workloads.values().flat_map(WorkloadSummary::values));
         let row = Row {
             point,
@@ -98,6 +100,11 @@ impl Run {
         };
         let layout = layouts.share(layout_of(summary, expected_names));
         Run { layout, row }
+    }
+
+    /// What runs are ordered by.
+    pub(super) fn key(&self) -> (usize, u64) {
+        (self.row.point, self.row.seed)
     }
 
     /// Its seed.
@@ -117,22 +124,70 @@ impl Run {
 
     /// One figure, if this run has it and it is known.
     pub fn get(&self, figure: &Figure) -> Option<f64> {
-        let wanted = (figure.group, &figure.owner, &figure.name);
-        let position = self.layout.labels().position(|label| label == wanted)?;
+        let position = self.layout.position(figure)?;
         self.row.values.iter().nth(position).flatten()
     }
 
-    /// Calls `visit` with the group, the owner, the names and the values of each owner's figures.
-    pub fn visit(&self, mut visit: impl FnMut(Group, &str, &[Text], &[Option<f64>])) {
-        let values: Vec<_> = self.row.values.iter().collect();
-        let mut rest = &values[..];
+    /// Calls `visit` with each workload's name and figures, until it fails.
+    pub fn each_workload<E>(
+        &self,
+        mut visit: impl FnMut(&str, &[Option<f64>]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut rest, mut own) = (self.row.values.iter(), Vec::new());
         for section in &self.layout.sections {
             for owner in &section.owners {
-                let (own, after) = rest.split_at(section.names.len());
-                visit(section.group, owner, &section.names, own);
-                rest = after;
+                own.clear();
+                own.extend(rest.by_ref().take(section.names.len()));
+                if section.group == Group::Workloads {
+                    visit(owner, &own)?;
+                }
             }
         }
+        Ok(())
+    }
+}
+
+/// Reads the same figures from many runs, and looks for them only when the layout changes.
+#[derive(Debug)]
+pub struct Picker {
+    figures: Vec<Figure>,
+    layout: Option<Arc<Layout>>,
+    positions: Vec<Option<usize>>,
+    values: Vec<Option<f64>>,
+}
+
+impl Picker {
+    /// One for these figures.
+    pub fn new(figures: Vec<Figure>) -> Picker {
+        Picker {
+            figures,
+            layout: None,
+            positions: Vec::new(),
+            values: Vec::new(),
+        }
+    }
+
+    /// The value of each figure, if the run has it and it is known.
+    pub fn pick(&mut self, run: &Run) -> impl Iterator<Item = Option<f64>> + use<'_> {
+        if self.layout.as_ref() != Some(&run.layout) {
+            self.positions = self
+                .figures
+                .iter()
+                .map(|one| run.layout.position(one))
+                .collect();
+            self.layout = Some(run.layout.clone());
+        }
+        let needed = self
+            .positions
+            .iter()
+            .flatten()
+            .max()
+            .map_or(0, |last| last + 1);
+        self.values.clear();
+        self.values.extend(run.row.values.iter().take(needed));
+        self.positions
+            .iter()
+            .map(|&position| self.values[position?])
     }
 }
 
@@ -167,7 +222,7 @@ fn layout_of(summary: Summary, expected: Vec<Text>) -> Layout {
             section(Group::Metrics, texts(&[""]), texts(Metrics::NAMES)),
             section(Group::Clock, texts(&[""]), texts(&["simulatedSeconds"])),
             section(Group::Expected, texts(&[""]), expected),
-            section(Group::Resources, resources, texts(RESOURCE_METRICS)),
+            section(Group::Resources, resources, texts(ResourceSummary::NAMES)),
             section(Group::Workloads, workloads, texts(WorkloadSummary::NAMES)),
         ],
         assumptions: summary.assumptions,

@@ -54,6 +54,7 @@ pub(super) fn report(design: &Design, runs: Vec<Run>) -> SweepReport {
         first_seed: design.first_seed,
         seeds: design.seeds,
         varied: design.varied.clone(),
+        command: design.command(),
         headline: headline(&points),
         points,
         assumptions,

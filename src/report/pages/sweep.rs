@@ -14,16 +14,12 @@ pub fn write_sweep_report(
     command: &str,
 ) -> Result<(), WriteError> {
     let pictures = folder.write_charts(&charts(report))?;
-    let runs: u64 = report.points.iter().map(|point| point.runs).sum();
-    let passes: u64 = report.points.iter().map(Point::passes).sum();
+    let (passes, runs) = (report.passes(), report.runs());
+    let (tone, verdict) = sweep_verdict(report);
     folder.write_page(&Page {
         title: format!("sweep {}", report.name),
-        tone: if report.passed && passes < runs && report.required_pass_rate.is_none() {
-            Tone::Warning
-        } else {
-            Tone::of(report.passed)
-        },
-        verdict: verdict(report, passes, runs),
+        tone,
+        verdict,
         figures: vec![
             (words::count(runs), "runs"),
             (words::count(report.points.len()), "points"),
@@ -44,7 +40,9 @@ pub fn write_sweep_report(
     })
 }
 
-fn verdict(report: &SweepReport, passes: u64, runs: u64) -> String {
+/// The result in one sentence, and how it should be taken.
+pub fn sweep_verdict(report: &SweepReport) -> (Tone, String) {
+    let (passes, runs) = (report.passes(), report.runs());
     let total = words::counted(runs, "run");
     let mut verdict = format!("{} of {total} passed", words::count(passes));
     let worst = report
@@ -61,8 +59,10 @@ fn verdict(report: &SweepReport, passes: u64, runs: u64) -> String {
     if let Some(required) = report.required_pass_rate {
         let verb = if report.passed { "meets" } else { "misses" };
         verdict += &format!(", which {verb} the required {}", words::percent(required));
+    } else if passes < runs {
+        return (Tone::Warning, verdict);
     }
-    verdict
+    (Tone::of(report.passed), verdict)
 }
 
 fn name_of(point: &Point) -> Cell {

@@ -3,19 +3,15 @@
 use std::fmt;
 use std::path::Path;
 
-use anstyle::Style;
-
 use super::story::zone_label;
 use super::verdict;
 use crate::outcome::{CommandRecord, NodeEnding, Outcome};
+use crate::report::screen::{BOLD, DIM, WIDTH, marked, report_line};
 use crate::report::{Tone, words};
 
 const LINES_MAX: usize = 24;
-const WIDTH: usize = 100;
 const BAR_WIDTH: u64 = 24;
 const NAME_WIDTH_MAX: usize = 44;
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 
 /// What `run` prints. Its colours are meant for a stream that drops them unless on a terminal.
 pub struct Screen<'a> {
@@ -39,15 +35,6 @@ fn first_few(mut entries: impl Iterator<Item = String>, limit: usize, noun: &str
         ));
     }
     lines
-}
-
-fn marked(tone: Tone, text: &str) -> String {
-    let (style, text) = (tone.style(), words::printable(text));
-    format!(
-        "{style}{}{style:#} {}",
-        tone.symbol(),
-        words::clipped(&text, 2 * WIDTH - 2)
-    )
 }
 
 /// The rows that lines take on a terminal of the usual width, if they wrap.
@@ -249,18 +236,7 @@ impl Screen<'_> {
         let (summary, ending) = (&self.outcome.summary, &self.outcome.ending);
         let arguments = words::printable(self.arguments);
         let mut lines = vec![String::new()];
-        let assumed = match summary.assumptions.len() {
-            0 => String::new(),
-            count => format!(", with {}", words::counted(count, "assumption")),
-        };
-        match self.folder {
-            Some(folder) => lines.push(format!(
-                "Report: {}{assumed}",
-                folder.join("report.html").display()
-            )),
-            None if assumed.is_empty() => {}
-            None => lines.push(format!("Run{assumed}, which -o json lists")),
-        }
+        lines.extend(report_line(self.folder, summary.assumptions.len()));
         let next = match ending.pending.first() {
             Some(group) => format!(
                 "explain {arguments} --pod {}",
