@@ -47,7 +47,11 @@ impl Quantity {
 
     /// In whole units, rounded up.
     pub fn units(self) -> i64 {
-        i64::try_from((self.millis + 999) / 1000).unwrap_or(i64::MAX)
+        // Each drawn request comes this way, and dividing 128 bits is several times slower.
+        match i64::try_from(self.millis + 999) {
+            Ok(millis) => millis / 1000,
+            Err(_) => i64::try_from((self.millis + 999) / 1000).unwrap_or(i64::MAX),
+        }
     }
 
     /// In units, with the fraction.

@@ -18,10 +18,10 @@ use crate::timeline::task::{Context, Progress};
 #[derive(Clone, Copy, Debug)]
 enum Stage {
     Free,
-    Surging { old: NodeId, new: NodeId },
+    Surging { old: NodeId, until: Time },
     Draining { drain: DrainId, deadline: Time },
     Lingering { old: NodeId, until: Time },
-    Refilling { new: NodeId },
+    Refilling { until: Time },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,11 +31,24 @@ struct Lane {
     stage: Stage,
 }
 
-/// What came of looking at a lane.
-enum Turn {
-    MovesTo(Stage),
-    /// Until then at the latest, if it has anything to do.
-    Waits(Option<Time>),
+impl Stage {
+    /// When it is over at the latest.
+    fn end(self) -> Option<Time> {
+        match self {
+            Stage::Free => None,
+            Stage::Draining { deadline, .. } => Some(deadline),
+            Stage::Surging { until, .. }
+            | Stage::Lingering { until, .. }
+            | Stage::Refilling { until } => Some(until),
+        }
+    }
+}
+
+impl Lane {
+    /// Only a drain can end early.
+    fn may_move(self, now: Time) -> bool {
+        matches!(self.stage, Stage::Draining { .. }) || self.stage.end() <= Some(now)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -162,45 +175,40 @@ impl Upgrading {
         loop {
             let (mut next, mut has_moved) = (None, false);
             for index in 0..self.lanes.len() {
-                match self.turn(self.lanes[index], context)? {
-                    Turn::MovesTo(stage) => (self.lanes[index].stage, has_moved) = (stage, true),
-                    Turn::Waits(until) => next = earliest(next, until),
+                while self.lanes[index].may_move(context.now())
+                    && let Some(stage) = self.next_stage(self.lanes[index], context)?
+                {
+                    (self.lanes[index].stage, has_moved) = (stage, true);
                 }
+                next = earliest(next, self.lanes[index].stage.end());
             }
-            if !has_moved {
+            // The last node of a zone frees the lanes that were passed over.
+            if !has_moved || self.style.order != Order::ZoneByZone {
                 return Ok(next);
             }
         }
     }
 
-    fn turn(&mut self, lane: Lane, context: &mut Context) -> Result<Turn, String> {
-        let now = context.now();
-        let stage = match lane.stage {
+    fn next_stage(&mut self, lane: Lane, context: &mut Context) -> Result<Option<Stage>, String> {
+        Ok(Some(match lane.stage {
             Stage::Free => match self.take_next(context) {
-                None => return Ok(Turn::Waits(None)),
-                Some(old) if lane.surges => match context.pools.order_like(context.cluster, old) {
-                    Some(new) => Stage::Surging { old, new },
-                    None => Stage::Free,
-                },
+                None => return Ok(None),
+                Some(old) if lane.surges => {
+                    let until = order_replacement(old, context);
+                    Stage::Surging { old, until }
+                }
                 Some(old) => self.drain(old, context),
             },
-            Stage::Surging { new, .. } | Stage::Refilling { new }
-                if context.pools.arrival_of(new).is_some() =>
-            {
-                return Ok(Turn::Waits(context.pools.arrival_of(new)));
-            }
             Stage::Surging { old, .. } => self.drain(old, context),
-            Stage::Refilling { .. } => Stage::Free,
             Stage::Draining { drain, deadline } => {
-                if now < deadline && !context.shared.drains.get(drain).is_over() {
-                    return Ok(Turn::Waits(Some(deadline)));
+                if context.now() < deadline && !context.shared.drains.get(drain).is_over() {
+                    return Ok(None);
                 }
                 self.end_drain(drain, context)?
             }
-            Stage::Lingering { until, .. } if now < until => return Ok(Turn::Waits(Some(until))),
             Stage::Lingering { old, .. } => self.replace(old, lane, context),
-        };
-        Ok(Turn::MovesTo(stage))
+            Stage::Refilling { .. } => Stage::Free,
+        }))
     }
 
     fn take_next(&mut self, context: &Context) -> Option<NodeId> {
@@ -248,9 +256,11 @@ impl Upgrading {
         if lane.surges {
             return Stage::Free;
         }
-        match context.pools.order_like(context.cluster, old) {
-            Some(new) if self.spares.is_empty() => Stage::Refilling { new },
-            _ => Stage::Free,
+        let until = order_replacement(old, context);
+        if self.spares.is_empty() {
+            Stage::Refilling { until }
+        } else {
+            Stage::Free
         }
     }
 
@@ -273,6 +283,13 @@ impl Upgrading {
             }
         }
     }
+}
+
+/// Returns when it will be Ready.
+fn order_replacement(old: NodeId, context: &mut Context) -> Time {
+    let new = context.pools.order_like(context.cluster, old);
+    let arrival = new.and_then(|new| context.pools.arrival_of(new));
+    arrival.unwrap_or(context.now())
 }
 
 fn lanes(style: &Style, nodes: usize) -> Vec<Lane> {

@@ -134,3 +134,11 @@ fn an_upgrade_that_outlasts_the_run_fails_it() {
     assert_eq!(metric(&summary, "upgradeSeconds"), 100.0);
     assert_eq!(summary["passed"], false);
 }
+
+#[test]
+fn nodes_that_start_at_once_leave_only_the_drains() {
+    let input = one_pod_a_node().replace("nodeStartup: 90s", "nodeStartup: 0s");
+    assert_eq!(course(&input, ""), [3.0 * 2.0, 4.0, 3.0]);
+    let empty = cluster(3, "").replace("nodeStartup: 90s", "nodeStartup: 0s");
+    assert_eq!(course(&empty, "--style eks"), [3.0 * 60.0, 9.0, 3.0]);
+}
