@@ -21,6 +21,5 @@ mod support;
 mod random_clusters;
 mod scheduler_invariants;
 mod stories;
-mod support;
 mod timeline;
 mod written;
