@@ -8,6 +8,7 @@ use super::common::Common;
 use super::sweep::pass_rate;
 use super::{CliResult, Verdict, print, print_aside};
 use crate::report::files::Folder;
+use crate::report::pages::write_plan_report;
 use crate::report::plan::Screen;
 use crate::report::progress::with_progress;
 use crate::report::words::printable;
@@ -74,6 +75,7 @@ pub fn run(arguments: Arguments) -> CliResult {
     let folder = arguments.out.as_deref();
     if let Some(folder) = folder.map(Folder::create).transpose()? {
         folder.write_json("plan.json", &report)?;
+        write_plan_report(&folder, &report)?;
     }
     if common.is_json() {
         for warning in &report.warnings {

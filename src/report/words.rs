@@ -82,14 +82,23 @@ pub fn short_name(key: &str) -> &str {
     key.strip_prefix("default/").unwrap_or(key)
 }
 
-/// An expectation's bounds, and what they are on: `readyMin of web at least 4`.
-pub fn bounds(result: &ExpectationResult) -> (String, String) {
+/// With every digit that it has.
+fn exact(value: f64) -> String {
+    if value.fract() == 0.0 && value.abs() < 1e15 {
+        number(value)
+    } else {
+        value.to_string()
+    }
+}
+
+/// What an expectation is on, and its bounds: `readyMin of web` and `at least 4`.
+fn bounds(result: &ExpectationResult) -> (String, String) {
     let owner = result.workload.as_ref().or(result.resource.as_ref());
     let owner = owner.map_or(String::new(), |name| format!(" of {}", short_name(name)));
     let bounds = match (result.at_least, result.at_most) {
-        (Some(low), Some(high)) => range(low.to_string(), high.to_string()),
-        (Some(low), None) => format!("at least {low}"),
-        (None, high) => format!("at most {}", high.unwrap_or(f64::INFINITY)),
+        (Some(low), Some(high)) => range(exact(low), exact(high)),
+        (Some(low), None) => format!("at least {}", exact(low)),
+        (None, high) => format!("at most {}", exact(high.unwrap_or(f64::MAX))),
     };
     (format!("{}{owner}", result.metric), bounds)
 }

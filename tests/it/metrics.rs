@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use crate::draw::Draw;
 use crate::support::{deployment, run, scenario};
 use crate::written::{Row, Written, time};
 
@@ -146,13 +147,8 @@ fn free_devices_are_stranded_only_while_a_pod_waits_for_them() {
 
 /// Nodes come and go and workloads change size, as the seed decides.
 fn restless_cluster(seed: u64) -> String {
-    let mut state = seed;
-    let mut below = |limit: u64| {
-        state = state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        (state >> 33) % limit
-    };
+    let mut draw = Draw::new(seed);
+    let mut below = |limit| draw.below(limit);
     let step = |minute: u64| {
         let action = match below(4) {
             0 => format!("resize: {{pool: n, count: {}}}", 1 + below(12)),

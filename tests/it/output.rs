@@ -169,3 +169,41 @@ fn the_verdict_fits_a_screen_and_says_what_is_pending_and_why() {
         assert!(verdict.contains(part), "{part} is not in:\n{verdict}");
     }
 }
+
+#[test]
+fn sweeps_plans_and_drills_write_their_charts_and_a_report() {
+    let cases: [(&[&str], &str, &str); 3] = [
+        (
+            &[
+                "sweep",
+                "--seeds",
+                "3",
+                "--vary",
+                "nodes=1,2",
+                "--expect",
+                "pendingFinal<=0",
+            ],
+            "pass-rate",
+            "The pass rate goes from 0% at nodes=1 to 100% at nodes=2",
+        ),
+        (
+            &["plan", "--seeds", "3", "--search", "nodes=1..4"],
+            "pass-rate-and-cost",
+            "nodes=2 is the cheapest",
+        ),
+        (
+            &["drill", "--nodes", "2", "--only", "node"],
+            "workloads-by-kind-of-drill",
+            "2 of 2 drills broke something",
+        ),
+    ];
+    for (arguments, chart, finding) in cases {
+        let folder = TempDir::new().unwrap();
+        let out = ["-", "--out", folder.path().to_str().unwrap()];
+        podsim(&[arguments, &out].concat(), &deployment("web", 6, ""));
+        for name in [&format!("charts/{chart}.svg"), "report.html"] {
+            let text = fs::read_to_string(folder.path().join(name)).unwrap();
+            assert!(text.contains(finding), "{name} does not say: {finding}");
+        }
+    }
+}

@@ -134,7 +134,7 @@ impl Chart {
                 top = draw_legend(&mut canvas, &keys, top);
                 shown = keys;
             }
-            top += 14.0;
+            top += 18.0;
             let area = Area::new(PLOT_LEFT..PLOT_RIGHT, top..top + plot_height);
             top = panel.plot.draw(&mut canvas, area) + 6.0;
         }

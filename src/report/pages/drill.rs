@@ -19,7 +19,7 @@ const PROBLEMS: [(Problem, &str, Colour); 3] = [
     (Problem::Down, "down", style::WINE),
 ];
 
-/// Writes the charts and `report.html`.
+/// Writes the charts and `report.html`, which says that `command` reproduces it.
 pub fn write_drill_report(
     folder: &Folder,
     report: &DrillReport,

@@ -8,11 +8,7 @@ use crate::report::{Tone, words};
 use crate::study::{Estimate, Point, Statistics, SweepReport};
 
 /// Writes the charts and `report.html`.
-pub fn write_sweep_report(
-    folder: &Folder,
-    report: &SweepReport,
-    command: &str,
-) -> Result<(), WriteError> {
+pub fn write_sweep_report(folder: &Folder, report: &SweepReport) -> Result<(), WriteError> {
     let pictures = folder.write_charts(&charts(report))?;
     let (passes, runs) = (report.passes(), report.runs());
     let (tone, verdict) = sweep_verdict(report);
@@ -36,7 +32,7 @@ pub fn write_sweep_report(
             differences(report).headed("Differences from the first point, seed by seed"),
             metrics(report).headed("Every metric"),
         ],
-        command: command.to_owned(),
+        command: report.command.clone(),
     })
 }
 

@@ -23,7 +23,7 @@ pub fn page(outcome: &Outcome, mut pictures: Vec<Picture>, map: String, command:
     Page {
         title: format!("run {}, seed {}", summary.name, summary.seed),
         tone,
-        verdict,
+        verdict: words::capitalised(&verdict),
         figures: verdict::figures(summary),
         sections: vec![
             expectations(summary).headed("Expectations"),

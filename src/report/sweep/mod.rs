@@ -18,7 +18,7 @@ pub fn write_files(folder: &Folder, report: &SweepReport) -> Result<(), WriteErr
             tables::write_runs(folder, report)?;
             tables::write_points(folder, report)?;
             folder.write_json("sweep.json", report)?;
-            write_sweep_report(folder, report, &report.command)
+            write_sweep_report(folder, report)
         },
     );
     longest.and(others)
