@@ -1,7 +1,7 @@
 # How much faster is a pool upgrade with more surge, and when do the budgets take over?
 #
 # Doubling maxSurge halves the time at first. Then the database, which lets one pod go at a time and
-# takes two minutes to start, sets the pace, and more surge only costs money.
+# takes two minutes to start, sets the pace, and more surge mostly takes more of `web` down at once.
 #
 #   podsim run scenarios/pool-upgrade.yaml
 #   podsim sweep scenarios/pool-upgrade.yaml

@@ -1,7 +1,7 @@
 # Why preferred weights of 40, 35, 30 and 25 do not send every replica to the first node.
 #
-# A preference is one score among several. The scheduler scales the weights so that the best is 100,
-# which puts `first` only 13 points ahead of `second`. A Deployment's pods are also spread by
+# A preference is one score among several. The scheduler scales the weights so that the best earns 200
+# points, which puts `first` only 26 ahead of `second`. A Deployment's pods are also spread by
 # default, and one replica on a node costs it more than that. The six replicas end up 2:2:1:1.
 #
 #   podsim get pods scenarios/preferred-weights.yaml -o wide

@@ -1,7 +1,7 @@
 # How many nodes can be spot, if 24 of 36 replicas must always be Ready?
 #
 # Every three hours the cloud takes three quarters of the spot nodes back, with two minutes' notice,
-# and the pool refills. `plan` finds the cheapest mix that keeps the bound on 95% of days.
+# and the pool refills. Nine regular nodes would do; `plan` finds the cheapest mix that keeps the bound.
 #
 #   podsim run scenarios/spot-share.yaml
 #   podsim plan scenarios/spot-share.yaml --search spot=0..12 --search regular=0..12
@@ -10,7 +10,7 @@ kind: Scenario
 metadata: {name: spot-share}
 spec:
   duration: 24h
-  params: {regular: 8, spot: 4}
+  params: {regular: 7, spot: 3}
   nodePools:
   - {name: regular, count: $(regular), zones: [a, b, c], allocatable: &size {cpu: 4, memory: 16Gi}, hourlyCost: 0.19}
   - {name: spot, count: $(spot), zones: [a, b, c], allocatable: *size, hourlyCost: 0.06}
