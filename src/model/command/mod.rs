@@ -18,7 +18,7 @@ use crate::time::Span;
 pub use generators::pairs;
 pub use nodes::{Drain, Failure, NodeTarget, Reclaim, Resize, Upgrade, UpgradeStyle};
 pub use parse::NODE_STAND_IN;
-pub use selection::{FieldSelector, FieldTest, Item, Selection};
+pub use selection::{FieldSelector, Item, Selection};
 
 /// What stands for the picked node in a step's command.
 pub const NODE_PLACEHOLDER: &str = "$(node)";

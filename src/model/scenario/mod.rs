@@ -23,12 +23,10 @@ use super::scheduler_config::SchedulerConfig;
 use super::{Manifest, Object};
 use crate::time::Span;
 
-pub use arrivals::{Arrivals, OnEviction, Rate, RateStep};
-pub use autoscaler::{AutoscalerFlags, Expander, Load, LoadPoint};
-pub use distribution::{Distribution, Measure, unit_exponential};
+pub use arrivals::{Arrivals, OnEviction, RateStep};
+pub use autoscaler::{AutoscalerFlags, Expander, Load};
+pub use distribution::{Distribution, unit_exponential};
 pub use expectation::{Expectation, RESOURCE_METRICS};
-#[cfg(test)]
-pub use expectation::{RUN_METRICS, WORKLOAD_METRICS};
 pub use pools::{Autoscale, NodePool, NodeRow, PODS_DEFAULT};
 pub use schema::json_schema;
 pub use steps::{NodeChoice, Step, StepAsWritten};
