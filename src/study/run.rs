@@ -39,8 +39,8 @@ impl Failure {
     fn of_expectation((expected, result): (&Expectation, &ExpectationResult)) -> Failure {
         let rounded = result.value.map(|value| (value * 1e4).round() / 1e4);
         let detail = match (rounded, &result.workload) {
-            (Some(value), Some(workload)) => format!("{value} for {workload}"),
-            (Some(value), None) => value.to_string(),
+            (Some(value), Some(workload)) => format!("it was {value} for {workload}"),
+            (Some(value), None) => format!("it was {value}"),
             (None, _) => result.message.as_deref().unwrap_or("no value").to_owned(),
         };
         let what = expected.to_string();

@@ -18,6 +18,8 @@ use crate::model::Text;
 const HEADLINE_MAX: usize = 6;
 /// With more workloads than this, no one of them is worth the headline.
 const HEADLINE_WORKLOADS_MAX: usize = 3;
+/// A figure that varies by less than this share of itself is no news.
+const HEADLINE_VARIATION_MIN: f64 = 0.02;
 /// In order of interest.
 const HEADLINE_METRICS: &[&str] = &[
     "pendingFinal",
@@ -235,7 +237,10 @@ fn candidates(point: &Point) -> Vec<Figure> {
 
 fn varies(points: &[Point], figure: &Figure) -> bool {
     let known = points.iter().filter_map(|point| point.statistics(figure));
-    let mut extremes = known.flat_map(|statistics| [statistics.min, statistics.max]);
-    let first = extremes.next();
-    extremes.any(|value| Some(value) != first)
+    let lowest = known
+        .clone()
+        .map(|all| all.min)
+        .fold(f64::INFINITY, f64::min);
+    let highest = known.map(|all| all.max).fold(0.0, f64::max);
+    highest - lowest > highest * HEADLINE_VARIATION_MIN
 }
