@@ -140,7 +140,7 @@ pub fn restore(cluster: &Cluster, pod: &Pod, new: &mut NewPod) {
         .reason
         .clone()
         .filter(|_| new.state.has(PodState::FAILED));
-    new.detail = Some(Box::new(PodDetail {
+    new.detail = Some(Arc::new(PodDetail {
         uid: pod.metadata.uid.clone(),
         is_adopted: true,
         last_applied: pod.metadata.last_applied.clone(),

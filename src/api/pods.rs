@@ -140,7 +140,7 @@ pub(super) fn create_written(cluster: &mut Cluster, pod: &Pod) -> Result<PodId, 
     parts.admit(cluster).map_err(|why| forbidden(name, &why))?;
     let mut new = parts.into_new_pod(cluster, name);
     new.detail = pod.metadata.last_applied.clone().map(|manifest| {
-        Box::new(PodDetail {
+        Arc::new(PodDetail {
             last_applied: Some(manifest),
             ..PodDetail::default()
         })

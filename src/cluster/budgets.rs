@@ -68,11 +68,10 @@ impl Cluster {
         }
         let matcher = PodMatcher::in_namespace(namespace.clone(), object.spec.selector.clone());
         let group = self.intern_group(&[matcher]);
-        let (index, _) = self
-            .budgets
-            .all
-            .insert_full((namespace, name), Some(Budget { object, group }));
-        self.budgets
+        let budgets = Arc::make_mut(&mut self.budgets);
+        let budget = Some(Budget { object, group });
+        let (index, _) = budgets.all.insert_full((namespace, name), budget);
+        budgets
             .by_group
             .entry(group)
             .push(BudgetId::from_index(index));
@@ -80,8 +79,9 @@ impl Cluster {
     }
 
     pub fn delete_budget(&mut self, id: BudgetId) {
-        if let Some(budget) = self.budgets.all[id.index()].take() {
-            self.budgets.by_group[budget.group].retain(|other| *other != id);
+        let budgets = Arc::make_mut(&mut self.budgets);
+        if let Some(budget) = budgets.all[id.index()].take() {
+            budgets.by_group[budget.group].retain(|other| *other != id);
             self.changes.push(Change::Object(Kind::Budget));
         }
     }

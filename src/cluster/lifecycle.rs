@@ -1,5 +1,7 @@
 //! Every step in a pod's life. All go through one function, which keeps the indexes and the log.
 
+use std::sync::Arc;
+
 use super::{
     Change, ClassId, Cluster, NodeId, Placed, Pod, PodChange, PodCounts, PodDetail, PodId, PodName,
     PodState, Removal, Requests,
@@ -24,7 +26,7 @@ pub struct NewPod {
     pub ready_changed: Time,
     pub deadline: Time,
     pub removal: Option<Removal>,
-    pub detail: Option<Box<PodDetail>>,
+    pub detail: Option<Arc<PodDetail>>,
 }
 
 impl NewPod {

@@ -11,6 +11,7 @@ mod ids;
 mod journal;
 mod lifecycle;
 mod lookup;
+mod names;
 mod nodes;
 mod owners;
 mod pods;
@@ -23,6 +24,8 @@ mod rollouts;
 mod state;
 mod store;
 mod workload_status;
+
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use jiff::{SignedDuration, Timestamp};
@@ -70,7 +73,7 @@ pub struct Cluster {
     classes: classes::Classes,
     groups: groups::Groups,
     owners: owners::Owners,
-    budgets: budgets::Budgets,
+    budgets: Arc<budgets::Budgets>,
     quotas: quotas::Quotas,
     store: Store,
     changes: Vec<Change>,

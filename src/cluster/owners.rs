@@ -57,8 +57,9 @@ impl Owner {
     pub fn new(kind: OwnerKind, namespace: Text, name: Text, created: Time) -> Owner {
         Owner {
             kind,
-            namespace,
-            name,
+            // Copies, or threads that each clone a run would fight over the input's reference counts.
+            namespace: Text::from(&*namespace),
+            name: Text::from(&*name),
             object: None,
             replicas: 0,
             created,

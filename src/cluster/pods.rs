@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::names::GivenNames;
 use super::{ClassId, Cluster, NodeId, OwnerId, PodCounts, PodId, PodState, Requests};
 use crate::model::Text;
 use crate::time::{Span, Time, stable_hash};
@@ -92,7 +93,7 @@ pub struct Pod {
     /// Valid while terminating: when its grace period ends.
     pub deadline: Time,
     pub removal: Option<Removal>,
-    pub detail: Option<Box<PodDetail>>,
+    pub detail: Option<Arc<PodDetail>>,
     pub(super) generation: u32,
     /// Its places in `Class::placed` and `Owner::pods`.
     pub(super) class_index: u32,
@@ -114,8 +115,7 @@ pub(super) struct Pods {
     pub slots: Vec<Pod>,
     pub counts: PodCounts,
     pub created: u64,
-    /// By namespace and name.
-    pub given_names: FxHashMap<(Text, Text), PodId>,
+    pub given_names: GivenNames,
     /// Removed since the log was last cleared, and still readable.
     pub removed: Vec<u32>,
     free: Vec<u32>,
@@ -204,7 +204,7 @@ impl Cluster {
     }
 
     pub fn pod_detail_mut(&mut self, id: PodId) -> &mut PodDetail {
-        self.pods.slots[id.slot()].detail.get_or_insert_default()
+        Arc::make_mut(self.pods.slots[id.slot()].detail.get_or_insert_default())
     }
 
     pub fn set_nominated(&mut self, id: PodId, node: Option<NodeId>) {
@@ -245,10 +245,8 @@ impl Cluster {
 
     /// The pod that was created under exactly this name. Unlike `find_pod`, it never searches.
     pub fn find_named_pod(&self, namespace: &str, name: &str) -> Option<PodId> {
-        self.pods
-            .given_names
-            .get(&(namespace.into(), name.into()))
-            .copied()
+        let found = self.pods.given_names.get(&(namespace.into(), name.into()));
+        found.filter(|&id| self.live_pod(id).is_some())
     }
 
     pub fn find_pod(&self, namespace: &str, name: &str) -> Option<PodId> {

@@ -127,6 +127,16 @@ fn losing_every_ready_pod_is_an_outage_even_if_pods_start_at_once() {
 }
 
 #[test]
+fn each_drill_can_make_a_stateful_pod_again_under_its_name() {
+    // With a node to spare, every member comes back, however many copies of the cluster share it.
+    let set = deployment("db", 3, &one_a_node("db")).replace("Deployment", "StatefulSet");
+    let input = nodes(4) + &set + &budget("db", "maxUnavailable: 0");
+    assert!(lines(&input, &["--only", "node"]).is_empty());
+    let found = findings(&input.replace("count: 4", "count: 3"), &["--only", "node"]);
+    assert_eq!(texts(&found, "/cause"), ["podAffinity"; 3]);
+}
+
+#[test]
 fn a_drain_still_blocked_at_the_end_of_a_duration_is_reported() {
     let input = nodes(2) + &deployment("db", 1, ON_NODE_0) + &budget("db", "minAvailable: 1");
     let found = findings(&input, &["--only", "drain", "--duration", "10m"]);

@@ -11,6 +11,7 @@ mod targets;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -21,6 +22,9 @@ use crate::outcome::{Cause, DrillKind, DrillReport, Finding};
 use harm::Control;
 use targets::Target;
 
+/// Fewer would not repay the settling of another cluster.
+const DRILLS_A_WORKER_MIN: usize = 4;
+
 /// What one drill did to one workload.
 struct Harm {
     workload: Text,
@@ -30,6 +34,7 @@ struct Harm {
 
 /// A settled cluster, and the drills to run on it.
 pub struct Drills {
+    scenario: Arc<Scenario>,
     settled: Simulation,
     control: Control,
     targets: Vec<Target>,
@@ -40,14 +45,7 @@ pub struct Drills {
 impl Drills {
     /// Fails if there is nothing to drill, or if the cluster never settles.
     pub fn prepare(scenario: Arc<Scenario>, kinds: &[DrillKind]) -> Result<Drills, String> {
-        let mut settled = Simulation::new(scenario, &RunOptions::default())?;
-        if !settled.run_until_settled() {
-            return Err(format!(
-                "the cluster has not settled by {}, so no drill can start: give a longer --duration, or leave out what keeps it changing",
-                settled.now()
-            ));
-        }
-        settled.check_commands()?;
+        let settled = settle(&scenario)?;
         let targets = targets::list(settled.cluster(), kinds)?;
         let mut untouched = settled.clone();
         untouched.run();
@@ -64,6 +62,7 @@ impl Drills {
         }
         Ok(Drills {
             control: Control::new(&settled, &untouched),
+            scenario,
             settled,
             targets,
             frame,
@@ -78,22 +77,34 @@ impl Drills {
     /// Runs them all, calling `on_done` after each. `run_command` is the shell command that runs
     /// the same input without a drill.
     pub fn run(&self, run_command: &str, on_done: impl Fn() + Sync) -> DrillReport {
-        let drills = self.targets.par_iter().flat_map_iter(|target| {
-            let findings = self.run_one(target, run_command);
-            on_done();
-            findings
-        });
+        let next = AtomicUsize::new(0);
+        let work = |worker| {
+            // A clone touches a reference count for each pod, which is several times slower if
+            // other threads touch it too. So each settles a cluster of its own, to the same state.
+            let own = (worker > 0).then(|| settle(&self.scenario).ok()).flatten();
+            let settled = own.as_ref().unwrap_or(&self.settled);
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let results = numbers.map_while(|number| {
+                let findings = self.run_one(settled, self.targets.get(number)?, run_command);
+                on_done();
+                Some((number, findings))
+            });
+            results.collect::<Vec<_>>()
+        };
+        let workers = rayon::current_num_threads().min(self.count().div_ceil(DRILLS_A_WORKER_MIN));
+        let mut results: Vec<_> = (0..workers).into_par_iter().flat_map_iter(work).collect();
+        results.sort_unstable_by_key(|(number, _)| *number);
         DrillReport {
-            findings: ranked(drills.collect()),
+            findings: ranked(results.into_iter().flat_map(|(_, findings)| findings)),
             ..self.frame.clone()
         }
     }
 
-    fn run_one(&self, target: &Target, run_command: &str) -> Vec<Finding> {
-        let mut drilled = self.settled.clone();
+    fn run_one(&self, settled: &Simulation, target: &Target, run_command: &str) -> Vec<Finding> {
+        let mut drilled = settled.clone();
         drilled.push_command(target.command.clone());
         drilled.run();
-        let harms = self.control.harms(&self.settled, &mut drilled, target);
+        let harms = self.control.harms(settled, &mut drilled, target);
         let replay = Text::from(format!("{run_command} --do '{}'", target.command.text));
         let findings = harms.into_iter().map(|harm| Finding {
             drill: target.kind,
@@ -109,8 +120,20 @@ impl Drills {
     }
 }
 
+fn settle(scenario: &Arc<Scenario>) -> Result<Simulation, String> {
+    let mut simulation = Simulation::new(Arc::clone(scenario), &RunOptions::default())?;
+    if !simulation.run_until_settled() {
+        return Err(format!(
+            "the cluster has not settled by {}, so no drill can start: give a longer --duration, or leave out what keeps it changing",
+            simulation.now()
+        ));
+    }
+    simulation.check_commands()?;
+    Ok(simulation)
+}
+
 /// By cause, and within one by how many drills hit the workload.
-fn ranked(findings: Vec<Finding>) -> Vec<Finding> {
+fn ranked(findings: impl Iterator<Item = Finding>) -> Vec<Finding> {
     let mut groups: BTreeMap<(Cause, Text), Vec<Finding>> = BTreeMap::new();
     for finding in findings {
         let key = (finding.cause, finding.workload.clone());
