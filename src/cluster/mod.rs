@@ -46,7 +46,6 @@ pub use progress::{JobEnd, Progress, SizedFor, template_hash};
 pub use quota_rules::QuotaKey;
 pub use registry::{ClaimNews, ClaimPath, Registry};
 pub use requests::{Amounts, OtherRequests, Requests, Resources, pod_total};
-pub use rollouts::RolloutStatus;
 pub use state::{PodCounts, PodState};
 pub use store::Store;
 pub use workload_status::Leeway;

@@ -14,6 +14,10 @@ impl Draw {
         self.0.next_u32() as usize % bound
     }
 
+    pub fn one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) == 0
+    }
+
     pub fn pick<T: Clone>(&mut self, options: &[T]) -> T {
         options[self.below(options.len())].clone()
     }

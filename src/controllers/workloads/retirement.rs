@@ -9,6 +9,7 @@ use crate::time::{Span, Time, stable_hash};
 /// One ranking may give up to one in this many of a set's pods, over several scale-downs. A real
 /// controller that large lags by more than that, and it keeps a rollout's cost linear.
 const RANKING_SHARE: usize = 100;
+const RANKING_LIFE: Span = Span::seconds(1);
 
 /// The lowest goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,8 +32,8 @@ pub struct Retirement {
     seed: u64,
     /// All zero between uses.
     crowding: IdVec<NodeId, u32>,
-    /// What is left of each set's last ranking, the next to go last.
-    ranked: IdVec<OwnerId, Vec<PodId>>,
+    /// When each set was last ranked, and what is left of that ranking, the next to go last.
+    ranked: IdVec<OwnerId, (Time, Vec<PodId>)>,
 }
 
 /// The API stores whole seconds.
@@ -58,14 +59,15 @@ impl Retirement {
     /// The first `count` of the owner's active pods to go.
     pub fn choose(&mut self, cluster: &Cluster, id: OwnerId, count: usize) -> Vec<PodId> {
         let counts = cluster.owner(id).counts;
-        let ranked = self.ranked.entry(id);
+        let (made, ranked) = self.ranked.entry(id);
         let is_still_there = |pod: &Pod| pod.state.is_active() && pod.owner == Some(id);
         ranked.retain(|&pod| cluster.live_pod(pod).is_some_and(is_still_there));
-        if ranked.len() < count || counts.ready < counts.active {
+        let is_stale = cluster.now() > *made + RANKING_LIFE || counts.ready < counts.active;
+        if is_stale || ranked.len() < count {
             let wanted = count.max(counts.active as usize / RANKING_SHARE);
-            self.ranked[id] = self.rank(cluster, id, wanted);
+            self.ranked[id] = (cluster.now(), self.rank(cluster, id, wanted));
         }
-        let ranked = &mut self.ranked[id];
+        let (_, ranked) = &mut self.ranked[id];
         ranked.drain(ranked.len() - count..).rev().collect()
     }
 

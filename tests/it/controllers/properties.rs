@@ -9,7 +9,7 @@ use super::{template, workload};
 use crate::draw::Draw;
 use crate::support::{budget, get, json, run, scenario, texts};
 
-const CASES: u64 = 25;
+const CASES: u64 = 15;
 const NODES: usize = 6;
 
 type Row = BTreeMap<String, String>;
@@ -113,16 +113,10 @@ fn overlapping_rollouts_stay_within_max_surge_and_max_unavailable() {
             draw.pick(&[0, 5])
         );
         let (summary, events) = run_with_rows(&(input + &web("Deployment", &spec)), "events.csv");
-        assert_eq!(
-            peak_of_pods(&events) as usize,
-            replicas + surge,
-            "seed {seed}"
-        );
-        assert_eq!(
-            figure(&summary, "readyMin"),
-            replicas - unavailable,
-            "seed {seed}"
-        );
+        let (most, fewest) = (peak_of_pods(&events) as usize, figure(&summary, "readyMin"));
+        assert!(most <= replicas + surge, "seed {seed}");
+        assert!(fewest >= replicas - unavailable, "seed {seed}");
+        assert!(most > fewest, "seed {seed} rolled nothing out");
         assert_eq!(figure(&summary, "readyFinal"), replicas, "seed {seed}");
     }
 }

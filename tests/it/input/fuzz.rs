@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use podsim::input::{Inputs, Options};
 
+use crate::draw::Draw;
+
 const MANIFESTS: &str = include_str!("fuzz_seed.yaml");
 const DUMP: &str = r#"{"kind": "List", "items": [{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "uid": "1",
 "creationTimestamp": "2025-01-01T00:00:00Z", "annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{\"spec\": {}}"}},
@@ -61,17 +63,7 @@ const SPLINTERS: [&str; 36] = [
     "%",
 ];
 
-/// xorshift64*
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 ^= self.0 >> 12;
-        self.0 ^= self.0 << 25;
-        self.0 ^= self.0 >> 27;
-        (self.0.wrapping_mul(0x2545_f491_4f6c_dd1d) >> 33) as usize % bound
-    }
-
+impl Draw {
     fn range_in(&mut self, text: &str) -> std::ops::Range<usize> {
         let start = text.floor_char_boundary(self.below(text.len() + 1));
         let length = [0, 1, self.below(8), self.below(60)][self.below(4)];
@@ -121,7 +113,7 @@ fn loads(text: &str, options: &Options) -> bool {
 }
 
 /// How many of `count` cases were accepted.
-fn try_cases(random: &mut Random, count: usize) -> usize {
+fn try_cases(random: &mut Draw, count: usize) -> usize {
     // A mutation must not send the loader to read whatever is on this machine.
     let names_a_file = |text: &str| text.contains(" -f") || text.contains("filename");
     let cases = (0..count).map(|_| random.case());
@@ -143,7 +135,7 @@ fn mutated_input_is_accepted_or_refused() {
             }
         ) && loads(DUMP, &Options::default())
     );
-    let accepted = try_cases(&mut Random(1), 400);
+    let accepted = try_cases(&mut Draw::new(1), 400);
     assert!((1..400).contains(&accepted), "{accepted}");
 }
 
@@ -152,7 +144,7 @@ fn mutated_input_is_accepted_or_refused() {
 fn mutated_input_is_accepted_or_refused_for_ten_minutes() {
     let seed =
         std::env::var("PODSIM_FUZZ_SEED").map_or(2, |seed| seed.parse().expect("a number above 0"));
-    let (start, mut random, mut cases) = (Instant::now(), Random(seed), 0);
+    let (start, mut random, mut cases) = (Instant::now(), Draw::new(seed), 0);
     while start.elapsed() < Duration::from_secs(600) {
         assert!(try_cases(&mut random, 1000) > 0);
         cases += 1000;

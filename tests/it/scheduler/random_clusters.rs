@@ -1,29 +1,15 @@
 //! Random Scenarios that use every scheduling rule, for the tests of invariants.
 
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
+
+use crate::draw::Draw;
 
 pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const HOST: &str = "kubernetes.io/hostname";
 const APPS: usize = 6;
 const PRIORITIES: [(&str, i32); 3] = [("low", -5), ("usual", 10), ("high", 1000)];
 
-struct Draw(ChaCha8Rng);
-
 impl Draw {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0.next_u32() as usize % bound
-    }
-
-    fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
-    }
-
-    fn pick<T: Clone>(&mut self, options: &[T]) -> T {
-        options[self.below(options.len())].clone()
-    }
-
     fn term(&mut self, app: usize) -> Value {
         let other = self.below(APPS);
         let selector =
@@ -134,7 +120,7 @@ impl Draw {
 
 /// A Scenario and its objects. One in four has so many nodes that only a window is searched.
 pub fn objects(seed: u64) -> Vec<Value> {
-    let mut draw = Draw(ChaCha8Rng::seed_from_u64(seed));
+    let mut draw = Draw::new(seed);
     let nodes = if seed % 4 == 3 {
         110 + draw.below(60)
     } else {
