@@ -162,6 +162,9 @@ impl Cluster {
             groups: SmallVec::new(),
         };
         let id = ClassId::from_index(self.classes.0.insert_full(ByKey(facts), class).0);
+        if let Some(owner) = self.class(id).key.owner {
+            self.owners.all[owner].classes.push(id);
+        }
         self.join_groups(id);
         id
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Change, Cluster, IdVec, OwnerId, PodCounts, PodId, PodName, Progress};
+use super::{Change, ClassId, Cluster, IdVec, OwnerId, PodCounts, PodId, PodName, Progress};
 use crate::model::selector::LabelSelector;
 use crate::model::workload::Workload;
 use crate::model::{Kind, Text};
@@ -48,6 +48,8 @@ pub struct Owner {
     pub children: SmallVec<[OwnerId; 4]>,
     /// Its own pods, in any state and in no particular order.
     pub pods: Vec<PodId>,
+    /// Every class that its pods have had.
+    pub classes: SmallVec<[ClassId; 4]>,
     pub counts: PodCounts,
     pub progress: Progress,
     names_generated: u32,
@@ -67,6 +69,7 @@ impl Owner {
             parent: None,
             children: SmallVec::new(),
             pods: Vec::new(),
+            classes: SmallVec::new(),
             counts: PodCounts::default(),
             progress: Progress::default(),
             names_generated: 0,
@@ -75,12 +78,6 @@ impl Owner {
 
     pub fn is(&self, kind: Kind) -> bool {
         self.kind == OwnerKind::Workload(kind)
-    }
-
-    pub fn is_from_dump(&self) -> bool {
-        self.object
-            .as_ref()
-            .is_some_and(|object| object.metadata.is_from_dump())
     }
 
     pub fn selector(&self) -> Option<&LabelSelector> {

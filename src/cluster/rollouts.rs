@@ -59,13 +59,10 @@ impl Cluster {
             let new = self.new_replica_set(id);
             return new.map_or(0, |set| self.owner(set).counts.active);
         }
-        if owner.progress.templates.len() == 1 && !owner.is_from_dump() {
-            return owner.counts.active;
-        }
         let revision = owner.template().map(|template| template.revision);
-        let pods = owner.pods.iter().map(|&pod| self.pod(pod));
-        pods.filter(|pod| pod.state.is_active() && Some(self.revision_of(pod.class)) == revision)
-            .count() as u32
+        let classes = owner.classes.iter().copied();
+        let updated = classes.filter(|&class| Some(self.revision_of(class)) == revision);
+        updated.map(|class| self.class(class).counts.active).sum()
     }
 
     /// When a Deployment's rollout fails, unless it advances first. Nothing is logged at that time.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::cluster::{Cluster, IdVec, NodeId, OwnerId, Pod, PodId, PodState};
+use crate::cluster::{Cluster, IdVec, NodeId, Owner, OwnerId, Pod, PodId, PodState};
 use crate::model::{Kind, keys};
 use crate::time::{Span, Time, stable_hash};
 
@@ -11,10 +11,14 @@ use crate::time::{Span, Time, stable_hash};
 const RANKING_SHARE: usize = 100;
 const RANKING_LIFE: Span = Span::seconds(1);
 
+const PROGRESS: [PodState; 3] = [PodState::BOUND, PodState::RUNNING, PodState::READY];
+/// 2^64 over the golden ratio, which scatters consecutive numbers.
+const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// The lowest goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Standing {
-    /// Bound, then running, then Ready.
+    /// Which of `PROGRESS` hold.
     progress: [bool; 3],
     deletion_cost: i32,
     crowding: Reverse<u32>,
@@ -29,7 +33,7 @@ struct Candidate {
 
 #[derive(Clone, Debug)]
 pub struct Retirement {
-    seed: u64,
+    salt: u64,
     /// All zero between uses.
     crowding: IdVec<NodeId, u32>,
     /// When each set was last ranked, and what is left of that ranking, the next to go last.
@@ -47,10 +51,28 @@ fn age_bucket(now: Time, since: Time) -> i64 {
     nanos.checked_ilog2().map_or(-1, i64::from)
 }
 
+fn deletion_cost(cluster: &Cluster, pod: &Pod) -> i32 {
+    let annotations = &cluster.class(pod.class).key.annotations;
+    let text = annotations.value(keys::DELETION_COST);
+    text.and_then(|text| text.parse().ok()).unwrap_or(0)
+}
+
+/// The node of each active pod of the Deployment that a ReplicaSet belongs to, if there is one.
+fn family_hosts(cluster: &Cluster, set: &Owner) -> impl Iterator<Item = NodeId> {
+    let parent = set.parent.filter(|_| set.is(Kind::ReplicaSet));
+    let sets = parent
+        .into_iter()
+        .flat_map(|parent| &cluster.owner(parent).children);
+    sets.flat_map(|&set| &cluster.owner(set).classes)
+        .flat_map(|&class| &cluster.class(class).placed)
+        .filter(|placed| !placed.is_terminating)
+        .map(|placed| placed.node)
+}
+
 impl Retirement {
     pub fn new(seed: u64) -> Retirement {
         Retirement {
-            seed,
+            salt: stable_hash(&seed.to_le_bytes()),
             crowding: IdVec::default(),
             ranked: IdVec::default(),
         }
@@ -88,48 +110,33 @@ impl Retirement {
     }
 
     fn candidates(&mut self, cluster: &Cluster, id: OwnerId) -> Vec<Candidate> {
-        let (owner, now) = (cluster.owner(id), cluster.now());
+        let owner = cluster.owner(id);
         let is_job = owner.is(Kind::Job);
-        let family = owner.parent.filter(|_| !is_job);
-        let related = family
-            .into_iter()
-            .flat_map(|parent| cluster.family_pods(parent));
-        let active = related
-            .map(|pod| cluster.pod(pod))
-            .filter(|pod| pod.state.is_active());
-        let hosts: Vec<NodeId> = active.filter_map(|pod| pod.node).collect();
-        for &node in &hosts {
-            *self.crowding.entry(node) += 1;
-        }
-        let standing = |pod: &Pod| {
-            let annotations = &cluster.class(pod.class).key.annotations;
-            let cost = annotations.value(keys::DELETION_COST).filter(|_| !is_job);
+        family_hosts(cluster, owner).for_each(|node| *self.crowding.entry(node) += 1);
+        let mut candidates = Vec::with_capacity(owner.counts.active as usize);
+        let mut last_cost = None;
+        for &id in &owner.pods {
+            let pod = cluster.pod(id);
+            if !pod.state.is_active() {
+                continue;
+            }
+            last_cost.take_if(|(class, _)| *class != pod.class);
+            let (_, cost) =
+                last_cost.get_or_insert_with(|| (pod.class, deletion_cost(cluster, pod)));
             let crowding = pod.node.and_then(|node| self.crowding.get(node));
-            Standing {
-                progress: [PodState::BOUND, PodState::RUNNING, PodState::READY]
-                    .map(|fact| pod.state.has(fact)),
-                deletion_cost: cost.and_then(|text| text.parse().ok()).unwrap_or(0),
+            let standing = Standing {
+                progress: PROGRESS.map(|fact| pod.state.has(fact)),
+                deletion_cost: if is_job { 0 } else { *cost },
                 crowding: Reverse(crowding.copied().unwrap_or(0)),
                 ready_for: match pod.state.has(PodState::READY) {
                     false => 0,
-                    true if is_job => (now - stored(pod.ready_changed)).as_micros(),
-                    true => age_bucket(now, pod.ready_changed),
+                    true if is_job => (cluster.now() - stored(pod.ready_changed)).as_micros(),
+                    true => age_bucket(cluster.now(), pod.ready_changed),
                 },
-            }
-        };
-        let own = owner
-            .pods
-            .iter()
-            .filter(|&&pod| cluster.pod(pod).state.is_active());
-        let candidates = own
-            .map(|&pod| Candidate {
-                standing: standing(cluster.pod(pod)),
-                pod,
-            })
-            .collect();
-        for &node in &hosts {
-            self.crowding[node] = 0;
+            };
+            candidates.push(Candidate { standing, pod: id });
         }
+        family_hosts(cluster, owner).for_each(|node| self.crowding[node] = 0);
         candidates
     }
 
@@ -157,8 +164,8 @@ impl Retirement {
         let uid = pod.detail.as_ref().and_then(|detail| detail.uid.as_ref());
         let real = uid.and_then(|uid| u32::from_str_radix(uid.get(..8)?, 16).ok());
         let made_up = || {
-            let hash = stable_hash([pod.serial, self.seed].map(u64::to_le_bytes).as_flattened());
-            ((hash ^ hash >> 29).wrapping_mul(hash | 1) >> 32) as u32
+            let mix = |bits: u64| (bits ^ bits >> 32).wrapping_mul(SCATTER);
+            (mix(mix(pod.serial ^ self.salt)) >> 32) as u32
         };
         (real.unwrap_or_else(made_up), pod.serial)
     }
