@@ -89,6 +89,14 @@ fn availability_counts_from_when_ready_first_reaches_desired() {
 }
 
 #[test]
+fn an_outage_counts_even_if_it_starts_in_the_instant_that_start_up_ends() {
+    let input = scenario(EXACT_TIMING) + &deployment("web", 2, "");
+    let summary = run(&input, &["--nodes", "2", "--do", "drain node-0"]);
+    let expected = json!({"readyMin": 1, "secondsBelowDesired": 10, "secondsDown": 0});
+    assert_figures(&summary["workloads"]["default/web"], expected);
+}
+
+#[test]
 fn a_workload_that_never_reaches_desired_counts_from_the_start() {
     let input = scenario(&format!("{EXACT_TIMING}, {}, duration: 100s", pool(1, "")));
     let summary = run(&(input + &deployment("web", 5, "")), &[]);

@@ -38,16 +38,22 @@ impl Availability {
         Availability { since: now, ..self }
     }
 
+    /// Starting up is no outage, so the count begins anew when it is over. That can be within a
+    /// tick: a `--do` runs in the very instant in which the last pod becomes Ready.
     #[inline]
-    fn note(&mut self, sample: &WorkloadSample) {
-        if !self.has_reached_desired && sample.ready >= sample.desired.max(1) {
-            // Starting up is not an outage.
+    fn watch_start_up(&mut self, ready: u32, desired: u32, now: Time) {
+        if !self.has_reached_desired && ready >= desired.max(1) {
             *self = Availability {
                 has_reached_desired: true,
-                since: self.since,
+                since: now,
                 ..Availability::default()
             };
         }
+    }
+
+    #[inline]
+    fn note(&mut self, sample: &WorkloadSample, now: Time) {
+        self.watch_start_up(sample.ready, sample.desired, now);
         self.ready_min = Some(
             self.ready_min
                 .map_or(sample.ready, |least| least.min(sample.ready)),
@@ -113,6 +119,11 @@ impl Workload {
         }
     }
 
+    #[inline]
+    fn desired(&self) -> u32 {
+        self.replicas.unwrap_or(self.active)
+    }
+
     fn set_spec(&mut self, spec: &Arc<PodSpec>, reaches: &mut Reaches) {
         if self.spec.as_ref().is_some_and(|own| Arc::ptr_eq(own, spec)) {
             return;
@@ -132,6 +143,8 @@ impl Workload {
         self.ready = self
             .ready
             .wrapping_add_signed(change.step(PodState::is_healthy));
+        self.availability
+            .watch_start_up(self.ready, self.desired(), cluster.now());
         if self.reach.is_none() {
             self.set_spec(&cluster.class(change.class).key.spec, reaches);
         }
@@ -186,9 +199,9 @@ impl Workload {
             self.zone_skew_peak = self.zone_skew_peak.max(self.sample.zone_skew);
             self.node_skew_peak = self.node_skew_peak.max(self.sample.node_skew);
         }
-        self.sample.desired = self.replicas.unwrap_or(self.active);
+        self.sample.desired = self.desired();
         self.sample.ready = self.ready;
-        self.availability.note(&self.sample);
+        self.availability.note(&self.sample, cluster.now());
         self.sample
     }
 

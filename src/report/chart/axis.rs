@@ -201,7 +201,7 @@ pub(super) fn draw_caption(canvas: &mut Canvas, area: Area, caption: &str, top: 
     top + LINE_HEIGHT
 }
 
-/// Names columns that are `pitch` apart: level if they fit, else upright, else only some of them.
+/// Names columns that are `pitch` apart: level if they fit on one line or two, else upright, else only some of them.
 /// Returns where the names end.
 pub(super) fn draw_names(
     canvas: &mut Canvas,
@@ -214,6 +214,27 @@ pub(super) fn draw_names(
     let widest = Font::TICK.widest(names);
     if widest == 0.0 {
         return top;
+    }
+    let halves = names
+        .iter()
+        .map(|name| name.split_once(' ').unwrap_or((name, "")));
+    let fits = |text| Font::TICK.width(text) <= pitch - 6.0;
+    if widest > pitch - 6.0
+        && halves
+            .clone()
+            .all(|(first, second)| fits(first) && fits(second))
+    {
+        for (index, (first, second)) in halves.enumerate() {
+            for (text, drop) in [(first, 14.0), (second, 30.0)] {
+                canvas.text(
+                    text,
+                    (centre_of(index), top + drop),
+                    Font::TICK,
+                    Align::Centre,
+                );
+            }
+        }
+        return top + 40.0;
     }
     let is_level = widest <= pitch - 6.0 || pitch >= UPRIGHT_LENGTH_MAX;
     let every = (14.0 / pitch).ceil() as usize;
@@ -301,11 +322,20 @@ pub(super) fn draw_marks(canvas: &mut Canvas, area: Area, scale: &Scale, marks: 
     let mut placed: Vec<_> = marks.iter().map(place).collect();
     placed.sort();
     placed.dedup();
-    for &(kind, ends) in placed.iter().rev() {
+    let is_sparse = placed.len() <= GUIDES_MAX;
+    for (index, &(kind, ends)) in placed.iter().enumerate().rev() {
         let ([start, end], y) = (ends.map(f64::from), area.top - 2.0);
-        canvas.flag((start, y), kind.colour());
+        // Flags that would hide each other stand in a row.
+        let hides =
+            |other: &&(MarkKind, [i32; 2])| other.0 != kind && other.1[0].abs_diff(ends[0]) < 3;
+        let hidden = if is_sparse {
+            placed[..index].iter().filter(hides).count()
+        } else {
+            0
+        };
+        canvas.flag((start - 8.0 * hidden as f64, y), kind.colour());
         canvas.line((start, y - 7.0), (end, y - 7.0), 2.0, kind.colour());
-        if placed.len() <= GUIDES_MAX {
+        if is_sparse {
             canvas.dashes((start, area.top), (start, area.bottom), style::GREY);
         }
     }

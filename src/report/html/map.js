@@ -14,12 +14,12 @@
   const nodes = data.zones.flatMap((zone) => (zone.members = zone.nodes.map(decodeNode)));
   const nodeByNumber = [];
   for (const node of nodes) nodeByNumber[node.number] = node;
-  const changes = changeTimes();
   const busiest = peaks();
   const usesTiles = nodes.length > CARDS_MAX || busiest.cluster > SQUARES_MAX;
   let chosenWorkload = -1;
   let chosenNode = null;
   let playing = null;
+  let knownChanges = null;
 
   function decodePods(columns) {
     let created = 0;
@@ -45,12 +45,14 @@
     return { number, name, conditions, pods: [] };
   }
 
+  // Worked out at the first need, as it would slow the opening of a large report.
   function changeTimes() {
+    if (knownChanges) return knownChanges;
     const times = new Set([0, data.end]);
     for (const pod of pods) times.add(pod.created).add(pod.scheduled).add(pod.ready).add(pod.terminating).add(pod.ended);
     for (const node of nodes) for (const [time] of node.conditions) times.add(time);
     times.delete(Infinity);
-    return Float64Array.from(times).sort();
+    return (knownChanges = Float64Array.from(times).sort());
   }
 
   // The most pods on one node and on all, going by a few instants.
@@ -210,6 +212,7 @@
     cancelAnimationFrame(playing);
     byId("play").textContent = playing ? "Play" : "Pause";
     if (playing) return void (playing = null);
+    const changes = changeTimes();
     const first = slider.valueAsNumber >= data.end ? 0 : changes.findIndex((time) => time >= slider.valueAsNumber);
     const [began, pause] = [performance.now(), Math.min(400, PLAY_MILLISECONDS / changes.length)];
     const frame = () => {
@@ -262,8 +265,8 @@
     slider.max = data.end;
     slider.oninput = draw;
     byId("play").onclick = togglePlay;
-    byId("earlier").onclick = () => goTo(changes.findLast((time) => time < slider.valueAsNumber) ?? 0);
-    byId("later").onclick = () => goTo(changes.find((time) => time > slider.valueAsNumber) ?? data.end);
+    byId("earlier").onclick = () => goTo(changeTimes().findLast((time) => time < slider.valueAsNumber) ?? 0);
+    byId("later").onclick = () => goTo(changeTimes().find((time) => time > slider.valueAsNumber) ?? data.end);
     for (const [start, colour, command] of data.marks) {
       const flag = byId("marks").appendChild(element("span", "", "▼"));
       Object.assign(flag.style, { left: `${(100 * start) / (data.end || 1)}%`, color: colour });

@@ -144,8 +144,8 @@ fn runner_up(report: &PlanReport) -> impl Iterator<Item = String> {
                 words::counted(candidate.runs, "run"),
             );
             format!(
-                "{}, in {failed} of {runs}. With seed {}: {}",
-                candidate.label, failure.seed, failure.detail
+                "At {}, {} failed in {failed} of {runs} (seed {}: {})",
+                candidate.label, failure.what, failure.seed, failure.detail
             )
         })
     })
@@ -169,7 +169,7 @@ fn table(report: &PlanReport) -> Content {
                 candidate
                     .failures
                     .first()
-                    .map_or("", |failure| &failure.detail),
+                    .map_or("", |failure| &failure.what),
             ),
         ]
     });

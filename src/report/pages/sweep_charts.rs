@@ -178,10 +178,21 @@ fn histogram(point: &Point, figure: &Figure) -> Chart {
     let (values, label, unit) = (point.values(figure), label_of(figure), unit_of(figure));
     let span = extent(values.iter().copied());
     let are_whole = values.iter().all(|value| value.fract() == 0.0);
-    let rough = ((span.end - span.start) / BINS_MAX).max(if are_whole { 1.0 } else { 1e-6 });
+    // Bins any narrower would have the same names.
+    let finest = if are_whole && unit != Unit::Seconds {
+        1.0
+    } else {
+        (span.end / 100.0).max(1e-6)
+    };
+    let rough = ((span.end - span.start) / BINS_MAX).max(finest);
     let width = unit.round_step(rough);
     let bin_of = |value: f64| (value / width + 1e-9).floor();
     let first = bin_of(span.start);
+    let lowest = if span.is_empty() {
+        span.start
+    } else {
+        first * width
+    };
     let mut runs = vec![0.0; (bin_of(span.end) - first) as usize + 1];
     for &value in &values {
         runs[(bin_of(value) - first) as usize] += 1.0;
@@ -195,7 +206,7 @@ fn histogram(point: &Point, figure: &Figure) -> Chart {
         },
         y: Unit::Count.axis("runs"),
         names: (0..runs.len())
-            .map(|bin| unit.format((first + bin as f64) * width))
+            .map(|bin| unit.format(lowest + bin as f64 * width))
             .collect(),
         groups: Vec::new(),
         layers: vec![Layer {

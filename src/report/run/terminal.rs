@@ -124,10 +124,20 @@ fn command_line(command: &CommandRecord) -> String {
     } else {
         Tone::Bad
     };
-    let message = words::printable(command.message.as_deref().unwrap_or_default());
     let at = words::duration(command.ended_seconds);
     let head = marked(tone, &format!("{text} failed at {at}"));
-    format!("{head}\n  {}", words::clipped(&message, 3 * WIDTH - 2))
+    // kubectl's error, and then its cause.
+    let message = command
+        .message
+        .iter()
+        .flat_map(|message| message.lines().take(2));
+    let indented = |line| {
+        format!(
+            "\n  {}",
+            words::clipped(&words::printable(line), 3 * WIDTH - 2)
+        )
+    };
+    head + &message.map(indented).collect::<String>()
 }
 
 impl Screen<'_> {
@@ -246,8 +256,14 @@ impl Screen<'_> {
         };
         lines.push(format!("Next: {BOLD}podsim {next}{BOLD:#}"));
         if ending.rests_on_chance {
-            let seed = summary.seed;
-            lines.push(format!("This is seed {seed}, and chance played a part. For the odds: {BOLD}podsim sweep {arguments}{BOLD:#}"));
+            let sweep = match arguments.len() < WIDTH / 2 {
+                true => format!("{BOLD}podsim sweep {arguments}{BOLD:#}"),
+                false => format!("{BOLD}podsim sweep{BOLD:#}, with the same arguments"),
+            };
+            lines.push(format!(
+                "Seed {} is one outcome of many. For the odds: {sweep}",
+                summary.seed
+            ));
         }
         lines
     }

@@ -109,7 +109,7 @@ pub fn shortfalls(summary: &Summary) -> Vec<Shortfall<'_>> {
         .workloads
         .iter()
         .map(|(key, figures)| Shortfall { key, figures });
-    let mut short: Vec<_> = all.filter(|one| one.severity().1 > [0.0; 3]).collect();
+    let mut short: Vec<_> = all.filter(Shortfall::is_short).collect();
     short.sort_by(|a, b| {
         b.severity()
             .partial_cmp(&a.severity())
@@ -124,13 +124,27 @@ impl Shortfall<'_> {
         !matches!(&*self.figures.kind, "Arrivals" | "Job" | "CronJob")
     }
 
-    fn severity(&self) -> (bool, [f64; 3]) {
+    fn severity(&self) -> (bool, [f64; 4]) {
         let figures = self.figures;
-        let missing = figures.desired.saturating_sub(figures.ready_final) as f64;
+        let share_missing =
+            |ready| figures.desired.saturating_sub(ready) as f64 / figures.desired.max(1) as f64;
+        let (at_end, at_worst) = (
+            share_missing(figures.ready_final),
+            share_missing(figures.ready_min),
+        );
         (
             self.is_service(),
-            [figures.seconds_down, missing, figures.seconds_below_desired],
+            [
+                figures.seconds_down,
+                at_end,
+                at_worst,
+                figures.seconds_below_desired,
+            ],
         )
+    }
+
+    fn is_short(&self) -> bool {
+        self.figures.seconds_below_desired > 0.0 || self.figures.ready_final < self.figures.desired
     }
 }
 
