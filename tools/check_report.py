@@ -75,7 +75,11 @@ def scenario() -> dict[str, Any]:
         ],
     }
     head = {"apiVersion": "podsim/v1", "kind": "Scenario", "metadata": {"name": HOSTILE}, "spec": spec}
-    return {"apiVersion": "v1", "kind": "List", "items": [head, deployment("web", 7, "1"), deployment("api", 5, "700m")]}
+    return {
+        "apiVersion": "v1",
+        "kind": "List",
+        "items": [head, deployment("web", 7, "1"), deployment("api", 5, "700m")],
+    }
 
 
 def output_of(*command: str | Path) -> str:

@@ -70,7 +70,7 @@ impl HeatMap {
         let mut free_from = f64::MIN;
         for (row, (name, cells)) in self.rows.iter().zip(&self.cells).enumerate() {
             let top = area.top + row as f64 * pitch;
-            let gap = if pitch >= 12.0 { 1.0 } else { 0.0 };
+            let gap = if pitch >= 10.0 { 1.0 } else { 0.0 };
             let strip = Area::new(area.left..area.right, top..top + pitch - gap);
             self.draw_row(canvas, strip, cells, highest);
             if !name.is_empty() && top >= free_from {

@@ -70,6 +70,29 @@ pub fn required_rate(value: f64) -> Rule {
     Rule { label, value }
 }
 
+/// The lowest and the highest point, in the order of the grid. `None` if no point has a value.
+fn extremes_in_words(
+    report: &SweepReport,
+    axis: &Axis,
+    measure: impl Fn(&Point) -> Option<Measure>,
+) -> Option<String> {
+    let points = report.points.iter().enumerate();
+    let values: Vec<_> = points
+        .filter_map(|(index, point)| Some((index, measure(point)?.0)))
+        .collect();
+    let lowest = values.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
+    let highest = values.iter().min_by(|a, b| b.1.total_cmp(&a.1))?;
+    let mut ends = [lowest, highest];
+    ends.sort_by_key(|(index, _)| *index);
+    let [(from, first), (to, last)] =
+        ends.map(|&(index, value)| (axis.unit.format(value), &report.points[index].label));
+    let subject = &axis.label;
+    Some(match from == to {
+        true => format!("The {subject} is {from} at every point"),
+        false => format!("The {subject} goes from {from} at {first} to {to} at {last}"),
+    })
+}
+
 /// Lines against one param and, if there are more, a heat map.
 fn against_params(
     report: &SweepReport,
@@ -78,23 +101,10 @@ fn against_params(
     rule: Option<Rule>,
     measure: impl Fn(&Point) -> Option<Measure>,
 ) -> Vec<Chart> {
-    let measured = report
-        .points
-        .iter()
-        .filter_map(|point| Some((measure(point)?.0, &point.label)));
-    let lowest = measured.clone().min_by(|a, b| a.0.total_cmp(&b.0));
-    let highest = measured.min_by(|a, b| b.0.total_cmp(&a.0));
-    let Some(((low, low_at), (high, high_at))) = lowest.zip(highest) else {
+    let Some(title) = extremes_in_words(report, &axis, &measure) else {
         return Vec::new();
     };
-    let (subject, [low, high]) = (
-        &axis.label,
-        [low, high].map(|value| axis.unit.format(value)),
-    );
-    let title = match low == high {
-        true => format!("The {subject} is {low} at every point"),
-        false => format!("The {subject} goes from {low} at {low_at} to {high} at {high_at}"),
-    };
+    let subject = &axis.label;
     let (name, seeds) = (
         words::file_name(subject),
         words::counted(report.seeds, "seed"),

@@ -218,6 +218,26 @@ fn raise_row(row: &mut [Option<f64>], node: &NodeRecord, steps: &[(Time, i32)], 
     }
 }
 
+fn turnover_in_words(nodes: &[NodeRecord], most_pods: u64) -> String {
+    let is_midway = |time: &Time| *time != Time::ZERO && *time != Time::NEVER;
+    let joined = nodes
+        .iter()
+        .map(NodeRecord::added)
+        .filter(is_midway)
+        .count();
+    let left = nodes
+        .iter()
+        .map(NodeRecord::removed)
+        .filter(is_midway)
+        .count();
+    let most = words::counted(most_pods, "pod");
+    if joined + left == 0 {
+        return format!("No node ever held more than {most}");
+    }
+    let (joined, left) = (words::counted(joined, "node"), words::count(left));
+    format!("{joined} joined and {left} left; none held more than {most}")
+}
+
 pub fn pods_over_time(story: &Story) -> Chart {
     let nodes = &story.history.nodes;
     let zones = grouped(story, |node| nodes[node].added() != Time::NEVER);
@@ -251,10 +271,7 @@ pub fn pods_over_time(story: &Story) -> Chart {
     };
     Chart {
         name: "pods-over-time".into(),
-        title: format!(
-            "No node ever held more than {}",
-            words::counted(most as u64, "pod")
-        ),
+        title: turnover_in_words(nodes, most as u64),
         subtitle: match nodes_per_row {
             1 => "Pods on each node over time, nodes in order of zone and age".into(),
             many => format!(
