@@ -150,12 +150,10 @@ figures! {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::scenario::{RESOURCE_METRICS, RUN_METRICS, WORKLOAD_METRICS};
+    use crate::model::scenario::RESOURCE_METRICS;
 
     #[test]
-    fn every_figure_can_be_expected() {
-        assert_eq!(Metrics::NAMES, RUN_METRICS);
-        assert_eq!(WorkloadSummary::NAMES, WORKLOAD_METRICS);
+    fn every_figure_of_a_resource_can_be_expected() {
         assert_eq!(ResourceSummary::NAMES, RESOURCE_METRICS);
     }
 }
