@@ -86,6 +86,7 @@ pub fn run(arguments: Arguments) -> CliResult {
         sweep = sweep.vary(&axis.name, axis.values.clone());
     }
     let sweep = with_progress("checking", None, |_| sweep.check())?;
+    common.name_not_modelled(sweep.not_modelled());
     let shard = arguments.shard.unwrap_or(Shard::WHOLE);
     if arguments.summary_only {
         let report = run_shard(&sweep, shard, None)?.into_report();

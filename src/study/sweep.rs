@@ -139,6 +139,7 @@ impl<'a> Sweep<'a> {
             places,
             design,
             table_paths,
+            not_modelled: first.not_modelled,
         })
     }
 }
@@ -193,12 +194,18 @@ pub struct CheckedSweep<'a> {
     places: Vec<Vec<usize>>,
     design: Design,
     table_paths: Vec<PathBuf>,
+    not_modelled: Vec<String>,
 }
 
 impl CheckedSweep<'_> {
     /// The Scenario's name.
     pub fn name(&self) -> &str {
         &self.design.name
+    }
+
+    /// What is known to be left out before any run. The runs may add to it.
+    pub fn not_modelled(&self) -> &[String] {
+        &self.not_modelled
     }
 
     /// The CSV files that it reads.

@@ -74,6 +74,8 @@ fn surviving_takes_room_for_the_largest_loss() {
     let web = deployment("web", 30, "");
     assert_eq!(fewest_nodes(&web, &["--nodes=1", "--survive=node"]), 9);
     assert_eq!(fewest_nodes(&web, &["--nodes=1", "--survive=zone"]), 12);
+    let brief = ["--nodes=1", "--survive=node", "--duration=20s"];
+    assert_eq!(fewest_nodes(&web, &brief), 9, "a short run hides no loss");
     let flags = [
         "plan",
         "-",

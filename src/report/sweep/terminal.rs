@@ -5,7 +5,9 @@ use std::path::Path;
 
 use crate::report::chart::Unit;
 use crate::report::pages::{label_of, sweep_verdict, unit_of};
-use crate::report::screen::{BOLD, DIM, failure_lines, marked, share_with_interval, table};
+use crate::report::screen::{
+    BOLD, DIM, failure_lines, marked, report_line, share_with_interval, table,
+};
 use crate::report::{Tone, words};
 use crate::study::{Estimate, Figure, Point, SweepReport};
 
@@ -135,10 +137,7 @@ impl Screen<'_> {
     fn ending(&self) -> Vec<String> {
         let warnings = self.report.warnings.iter();
         let mut lines: Vec<_> = warnings.map(|text| marked(Tone::Warning, text)).collect();
-        lines.extend(crate::report::screen::report_line(
-            self.folder,
-            self.report.assumptions.len(),
-        ));
+        lines.extend(report_line(self.folder, self.report.assumptions.len()));
         lines
     }
 }

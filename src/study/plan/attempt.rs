@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
+
 use super::{Measure, Survive};
 use crate::cluster::{Cluster, ResourceId};
 use crate::engine::Simulation;
@@ -16,6 +18,8 @@ use crate::time::{Span, Time};
 const PENDING: &str = "pendingFinal";
 /// Where pods come and go, a loss comes after this part of the run, and so lasts for most of it.
 const LOSS_AFTER_ONE_IN: i64 = 10;
+/// A lost node's pods are collected only after about a minute, so a shorter run would hide the loss.
+const AFTERMATH_MIN: Span = Span::minutes(3);
 
 fn nothing_pending() -> Expectation {
     Expectation {
@@ -130,15 +134,13 @@ impl Attempt {
                 .sum::<usize>()
         };
         losses.sort_by_cached_key(|loss| Reverse(pods(loss)));
-        for loss in losses {
-            let mut simulation = before.clone();
-            loss.inflict(&mut simulation);
-            simulation.run();
-            self.failures = Failure::all(&simulation.summary(), &scenario.spec.expect);
-            if !self.failures.is_empty() {
-                self.blame(&loss, survive);
-                break;
-            }
+        let fails = |loss| {
+            let failures = failures_after(loss, before, scenario);
+            (!failures.is_empty()).then_some((loss, failures))
+        };
+        if let Some((loss, failures)) = losses.par_iter().find_map_first(fails) {
+            self.failures = failures;
+            self.blame(loss, survive);
         }
         Ok(())
     }
@@ -155,6 +157,16 @@ impl Attempt {
         };
         self.replay_words = vec!["--do".to_owned(), command];
     }
+}
+
+fn failures_after(loss: &Loss, before: &Simulation, scenario: &Scenario) -> Vec<Failure> {
+    let mut simulation = before.clone();
+    loss.inflict(&mut simulation);
+    simulation.run();
+    if scenario.spec.duration.is_some() {
+        simulation.run_until(simulation.now().max(before.now() + AFTERMATH_MIN));
+    }
+    Failure::all(&simulation.summary(), &scenario.spec.expect)
 }
 
 /// Whether the end of the run might not show the load that a smaller cluster would have to carry.

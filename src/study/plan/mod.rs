@@ -126,6 +126,15 @@ impl<'a> Plan<'a> {
         };
         let doubt = |best: &Candidate| doubt(best.passes, best.runs, terms.pass_rate);
         report.warnings.extend(report.best.as_ref().and_then(doubt));
+        let has_prices = first
+            .spec
+            .node_pools
+            .iter()
+            .any(|pool| pool.hourly_cost.is_some());
+        if has_prices && report.measure == Measure::AllocatableCpu {
+            let warning = "Some nodes have no hourlyCost, so the cheapest is taken to be the one with the least cpu.";
+            report.warnings.push(warning.to_owned());
+        }
         Ok(report)
     }
 }

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::attempt::{self, Attempt, Bill};
 use super::search::{Cost, Found, Judge, Place};
 use super::{Candidate, Measure, PlanReport, Survive};
+use crate::model::scenario::Params;
 use crate::study::grid::{Grid, Start};
 use crate::study::results::{replay_command, settings};
 use crate::study::statistics::wilson_interval;
@@ -46,7 +47,7 @@ impl Terms {
 /// What is known of one candidate.
 #[derive(Debug, Default)]
 struct Trial {
-    params: crate::model::scenario::Params,
+    params: Params,
     /// Of the first seed.
     bill: Option<Bill>,
     /// In seed order.
@@ -178,52 +179,36 @@ impl<'a> Trials<'a> {
         }
     }
 
+    /// Those that had a seed judged, cheapest first.
+    fn candidates(&self) -> Vec<(&Place, Candidate)> {
+        let tried = self.trials.iter().filter(|(place, _)| self.is_tried(place));
+        let described = tried.map(|(place, trial)| (place, self.candidate(trial)));
+        let mut all: Vec<_> = described.collect();
+        all.sort_by(|a, b| a.1.cost.total_cmp(&b.1.cost));
+        all
+    }
+
     /// The report, but for what the plan itself knows.
     pub fn into_report(self, found: &Found) -> PlanReport {
-        let tried = self
-            .trials
-            .iter()
-            .filter(|(_, trial)| !trial.attempts.is_empty());
-        let mut all: Vec<_> = tried
-            .map(|(place, trial)| (place, self.candidate(trial)))
-            .collect();
-        all.sort_by(|a, b| a.1.cost.total_cmp(&b.1.cost));
-        let is_best = |place: &Place| found.best.as_ref().is_some_and(|(best, _)| best == place);
-        let best = all.iter().position(|(place, _)| is_best(place));
-        let cheaper = all[..best.unwrap_or(all.len())]
-            .iter()
-            .map(|(_, candidate)| candidate);
-        let mut failed = cheaper.filter(|candidate| candidate.passed == Some(false));
-        let runner_up = match best {
-            Some(_) => failed.next_back(),
-            None => {
-                failed.max_by_key(|candidate| (candidate.passes, Reverse(candidate.failures.len())))
-            }
-        };
-        let shown = best.or(all.len().checked_sub(1)).map(|index| all[index].0);
-        let notes = shown.and_then(|place| self.trials[place].attempts.first());
+        let all = self.candidates();
+        let best_place = found.best.as_ref().map(|(place, _)| place);
+        let best = all.iter().position(|(place, _)| Some(*place) == best_place);
+        // A candidate that was only priced had one run.
+        let runs_of = |trial: &Trial| trial.attempts.len().max(1) as u64;
         let mut report = PlanReport {
             measure: self.measure,
             best: best.map(|index| all[index].1.clone()),
-            runner_up: runner_up.cloned(),
+            runner_up: runner_up(&all, best).cloned(),
             presumed_failing: found.presumed_failing,
-            candidates: self
-                .grid
-                .lengths()
-                .iter()
-                .map(|&length| length as u64)
-                .product(),
-            runs: self
-                .trials
-                .values()
-                .map(|trial| trial.attempts.len().max(1) as u64)
-                .sum(),
-            assumptions: notes.map(|one| one.assumptions.clone()).unwrap_or_default(),
-            not_modelled: notes
-                .map(|one| one.not_modelled.clone())
-                .unwrap_or_default(),
+            candidates: self.grid.lengths().iter().product::<usize>() as u64,
+            runs: self.trials.values().map(runs_of).sum(),
             ..PlanReport::default()
         };
+        if let Some(place) = best_place.or(all.last().map(|(place, _)| *place)) {
+            let first = &self.trials[place].attempts[0];
+            report.assumptions = first.assumptions.clone();
+            report.not_modelled = first.not_modelled.clone();
+        }
         for (place, candidate) in all {
             match found.cross_checked.contains(place) && candidate.passed == Some(false) {
                 true => report.cross_checked.push(candidate),
@@ -231,6 +216,16 @@ impl<'a> Trials<'a> {
             }
         }
         report
+    }
+}
+
+/// `all` are in order of cost, and `best` is a position among them.
+fn runner_up<'a>(all: &'a [(&Place, Candidate)], best: Option<usize>) -> Option<&'a Candidate> {
+    let cheaper = all[..best.unwrap_or(all.len())].iter().map(|(_, one)| one);
+    let mut failed = cheaper.filter(|one| one.passed == Some(false));
+    match best {
+        Some(_) => failed.next_back(),
+        None => failed.max_by_key(|one| (one.passes, Reverse(one.failures.len()))),
     }
 }
 
