@@ -14,9 +14,9 @@ mod waits;
 mod workload;
 mod workloads;
 
-use crate::cluster::{Change, Cluster, NodeId, OwnerId, PodChange, PodState, Removal, ResourceId};
+use crate::cluster::{Change, Cluster, NodeId, OwnerId, PodChange, PodState, Removal};
 use crate::model::Text;
-use crate::outcome::{ClusterSample, History, Metrics, Summary, WorkloadSummary};
+use crate::outcome::{History, Metrics, Summary, WorkloadSummary};
 use chronicle::Chronicle;
 pub use ending::{node_endings, pending_groups};
 use fleet::Fleet;

@@ -55,7 +55,7 @@ fn has_news(picture: &Picture, summary: &Summary) -> bool {
         "waits" => metrics.wait_max_seconds > 0.0,
         "ready" | "skew" => !summary.workloads.is_empty(),
         "nodes-and-cost" => metrics.node_hours < steady_hours - 1e-6,
-        _ => true,
+        _ => metrics.nodes_peak > 0,
     }
 }
 

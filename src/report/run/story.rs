@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::model::Text;
 use crate::outcome::{CommandRecord, History, Sample, Series, Summary};
 use crate::report::chart::style::{Colour, PALETTE, series_colour};
-use crate::report::chart::{Axis, Line, Lines, Mark, MarkKind, Plot, Stroke, Unit};
+use crate::report::chart::{Axis, Line, Lines, Mark, MarkKind, Unit};
 use crate::report::words;
 use crate::time::{Span, Time};
 

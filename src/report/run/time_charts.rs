@@ -121,6 +121,9 @@ pub fn waits(story: &Story) -> Chart {
             true => format!(
                 "The median wait is {median}, the 99th percentile {p99} and the longest {longest}"
             ),
+            false if metrics.pending_final > 0 => {
+                "The pods that are Pending had not yet waited when the run ended".into()
+            }
             false => "No pod waited for a node".into(),
         },
         subtitle: "Time from creation to binding, of the pods that did not come with a node".into(),

@@ -200,6 +200,10 @@ pub fn remarks(summary: &Summary) -> Vec<String> {
         .iter()
         .map(|what| format!("stopped: {what}"))
         .collect();
+    if summary.metrics.nodes_peak == 0 {
+        remarks
+            .push("the input has no node: add some with --nodes 6, or with nodePools".to_owned());
+    }
     remarks.extend(summary.upgrades.iter().map(upgrade_in_words));
     if let Some(autoscaler) = &summary.autoscaler {
         let added = words::counted(autoscaler.nodes_added, "node");
