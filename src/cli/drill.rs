@@ -76,7 +76,8 @@ pub fn run(arguments: Arguments) -> CliResult {
     if common.is_json() {
         common.print_json(&report)?;
     } else {
-        print(&Screen(&report).to_string())?;
+        let (report, folder) = (&report, arguments.out.as_deref());
+        print(&Screen { report, folder }.to_string())?;
     }
     Ok(Verdict::of(report.findings.is_empty()))
 }

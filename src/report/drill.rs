@@ -1,10 +1,10 @@
 //! The findings of `drill`, for the terminal: by cause, then by workload, worst first.
 
 use std::fmt::{self, Display, Formatter};
-
-use anstyle::Style;
+use std::path::Path;
 
 use super::Tone;
+use super::screen::{BOLD, DIM, marked, report_line};
 use super::words::{count, counted, printable, short_name};
 use crate::outcome::{Cause, DrillKind, DrillReport, Finding};
 
@@ -13,15 +13,17 @@ const WORKLOADS_SHOWN_MAX: usize = 5;
 const NAMES_SHOWN_MAX: usize = 12;
 const TARGETS_SHOWN_MAX: usize = 3;
 
-const STRONG: Style = Style::new().bold();
-const FAINT: Style = Style::new().dimmed();
-
 /// A section for each cause, then one line that sums up.
-pub struct Screen<'a>(pub &'a DrillReport);
+pub struct Screen<'a> {
+    /// What was found.
+    pub report: &'a DrillReport,
+    /// Where the files went, if any were written.
+    pub folder: Option<&'a Path>,
+}
 
 impl Display for Screen<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let report = self.0;
+        let report = self.report;
         let groups: Vec<&[Finding]> = report.groups().collect();
         for section in groups.chunk_by(|a, b| a[0].cause == b[0].cause) {
             write_section(out, section)?;
@@ -43,11 +45,13 @@ impl Display for Screen<'_> {
             problems => counted(problems, "problem"),
         };
         let tone = Tone::of(groups.is_empty());
-        let (style, symbol) = (tone.style(), tone.symbol());
         writeln!(
             out,
-            "{style}{symbol} {drills} ({kinds}): {verdict}.{style:#}"
-        )
+            "{}",
+            marked(tone, &format!("{drills} ({kinds}): {verdict}."))
+        )?;
+        let last = report_line(self.folder, report.assumptions.len());
+        last.map_or(Ok(()), |line| writeln!(out, "{line}"))
     }
 }
 
@@ -58,8 +62,7 @@ fn write_section(out: &mut Formatter, groups: &[&[Finding]]) -> fmt::Result {
     } else {
         Tone::Bad
     };
-    let style = tone.style();
-    writeln!(out, "{style}{} {}{style:#}", tone.symbol(), cause.title())?;
+    writeln!(out, "{}", marked(tone, cause.title()))?;
     let (shown, others) = groups.split_at(WORKLOADS_SHOWN_MAX.min(groups.len()));
     for group in shown {
         let Finding {
@@ -69,9 +72,9 @@ fn write_section(out: &mut Formatter, groups: &[&[Finding]]) -> fmt::Result {
             ..
         } = &group[0];
         let name = printable(short_name(workload));
-        writeln!(out, "  {STRONG}{name}{STRONG:#}, {}", occasions(group))?;
+        writeln!(out, "  {BOLD}{name}{BOLD:#}, {}", occasions(group))?;
         writeln!(out, "    {}", printable(message))?;
-        writeln!(out, "    {FAINT}{}{FAINT:#}", printable(replay))?;
+        writeln!(out, "    {DIM}{}{DIM:#}", printable(replay))?;
     }
     if !others.is_empty() {
         let names = others.iter().map(|group| short_name(&group[0].workload));

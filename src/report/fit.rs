@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::screen::report_line;
 use super::words::{count, counted, printable, short_name};
-use crate::outcome::FitReport;
+use crate::outcome::{FitReport, without_preemption};
 
 const NODES_SHOWN_MAX: usize = 12;
 
@@ -40,6 +41,9 @@ impl Display for Screen<'_> {
         for (node, pods) in rows {
             writeln!(out, "  {node:width$}  {:>5}", count(pods))?;
         }
-        writeln!(out, "\nWhat stops the next: {}", printable(&report.message))
+        let message = printable(without_preemption(&report.message));
+        writeln!(out, "\nWhat stops the next: {message}")?;
+        let last = report_line(None, report.assumptions.len());
+        last.map_or(Ok(()), |line| writeln!(out, "{line}"))
     }
 }

@@ -8,6 +8,8 @@ use crate::cluster::{Cluster, Event};
 use crate::model::command::{Get, Selection};
 use crate::model::{Labels, Text, keys, spelling};
 
+const DESCHEDULER: &str = "sigs.k8s.io/descheduler";
+
 /// Beside those with `Failed` in their name.
 const WARNINGS: &[&str] = &[
     "BackoffLimitExceeded",
@@ -117,8 +119,12 @@ impl<'a> EventView<'a> {
         let source = match (self.kind, self.event.reason) {
             (_, "Scheduled" | "FailedScheduling" | "Preempted") => keys::DEFAULT_SCHEDULER,
             (_, "TaintManagerEviction") => "taint-eviction-controller",
-            (_, "TriggeredScaleUp" | "NotTriggerScaleUp" | "ScaleDown") => "cluster-autoscaler",
-            (_, "Descheduled") => "descheduler",
+            (_, "TriggeredScaleUp" | "ScaledUpGroup" | "ScaleDown" | "ScaleDownFailed") => {
+                "cluster-autoscaler"
+            }
+            // The descheduler gives the name of its plugin as the reason.
+            ("Pod", "LowNodeUtilization" | "HighNodeUtilization" | "PodLifeTime") => DESCHEDULER,
+            ("Pod", reason) if reason.starts_with("Remove") => DESCHEDULER,
             (_, "NodeNotReady" | "RegisteredNode" | "RemovingNode") => "node-controller",
             ("Pod" | "Node", _) => "kubelet",
             ("HorizontalPodAutoscaler", _) => "horizontal-pod-autoscaler",

@@ -35,13 +35,23 @@ pub(super) fn add_workload(page: &mut Page, cluster: &Cluster, kind: Kind, workl
     }
     add_conditions(page, &status);
     if let (Kind::Deployment, Some(id)) = (kind, owner) {
-        let sets = cluster.owner(id).children.iter().map(|&child| {
-            let set = cluster.owner(child);
-            let (created, wanted) = (set.counts.active, set.replicas);
-            format!("{} ({created}/{wanted} replicas created)", set.name)
-        });
-        page.list("ReplicaSets", sets);
+        add_replica_sets(page, cluster, id);
     }
+}
+
+fn add_replica_sets(page: &mut Page, cluster: &Cluster, deployment: OwnerId) {
+    let line = |id: OwnerId| {
+        let set = cluster.owner(id);
+        let (created, wanted) = (set.counts.active, set.replicas);
+        format!("{} ({created}/{wanted} replicas created)", set.name)
+    };
+    let new = cluster.new_replica_set(deployment);
+    let sets = cluster.owner(deployment).children.iter().copied();
+    page.list(
+        "OldReplicaSets",
+        sets.filter(|&id| Some(id) != new).map(line),
+    );
+    page.list("NewReplicaSet", new.map(line));
 }
 
 fn replicas(kind: Kind, spec: &WorkloadSpec, status: &WorkloadStatus) -> Option<String> {

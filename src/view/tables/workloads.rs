@@ -124,7 +124,7 @@ pub(super) fn cron_job(table: &mut Table, cluster: &Cluster, workload: &Workload
     let Workload { metadata, spec, .. } = workload;
     let owner = find_workload(cluster, Kind::CronJob, metadata.namespace(), &metadata.name);
     let jobs = owner.into_iter().flat_map(|owner| &owner.children);
-    let active = jobs.filter(|&&job| cluster.owner(job).counts.active > 0);
+    let active = jobs.filter(|&&job| !cluster.owner(job).is_finished());
     let is_suspended = spec.suspend == Some(true);
     let last = workload
         .status
