@@ -152,3 +152,57 @@ fn a_rollout_dumped_half_way_replaces_only_the_pods_that_are_left() {
         assert_eq!(images, ["app:2"; 3], "{kind}");
     }
 }
+
+#[test]
+fn a_new_deployment_adopts_the_orphaned_replica_set_of_its_template() {
+    let web = workload("Deployment", "web", "replicas: 2", &template("web", "", ""));
+    let steps = format!(
+        "timeline: [{{at: 1m, kubectl: delete deploy web --cascade=orphan}}, {{at: 2m, apply: [{}]}}]",
+        web.trim_start_matches("---\n").trim_end()
+    );
+    let summary = run(&(cluster(1, &steps) + &web), &[]);
+    assert_eq!(summary["metrics"]["podsCreated"], 2);
+    assert_eq!(summary["workloads"]["default/web"]["readyFinal"], 2);
+}
+
+#[test]
+fn on_delete_updates_only_the_pods_that_are_deleted() {
+    for (kind, spec) in [("StatefulSet", "replicas: 3,"), ("DaemonSet", "")] {
+        let input = of_kind(kind, &format!("{spec} updateStrategy: {{type: OnDelete}}"));
+        let update = format!("set image {kind}/web app=app:2");
+        let delete = "delete pods --field-selector spec.nodeName=node-0";
+        let pods = get("pods", &input, &["--do", &update, "--do", delete]);
+        let mut images = texts(&pods, "/spec/containers/0/image");
+        images.sort();
+        assert_eq!(images, ["app:1", "app:1", "app:2"], "{kind}");
+    }
+}
+
+#[test]
+fn moving_a_stateful_sets_first_ordinal_moves_its_pods() {
+    let input = of_kind("StatefulSet", "replicas: 2, ordinals: {start: 5}");
+    let patch = r#"patch sts web -p '{"spec":{"ordinals":{"start":6}}}'"#;
+    let pods = get("pods", &input, &["--do", patch]);
+    assert_eq!(texts(&pods, "/metadata/name"), ["web-6", "web-7"]);
+}
+
+#[test]
+fn an_absent_stateful_set_reuses_a_name_once_its_pod_is_gone() {
+    let items = get("nodes,pods", &of_kind("StatefulSet", ""), &[]);
+    let dump = json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
+    let pods = get("pods", &dump, &["--do", "delete pod web-0"]);
+    assert_eq!(texts(&pods, "/metadata/name"), ["web-0"]);
+    assert_eq!(texts(&pods, "/status/phase"), ["Running"]);
+}
+
+#[test]
+fn a_dead_node_stalls_a_daemon_sets_rollout() {
+    let steps = "timeline: [{at: 1m, nodes: {pick: 1}, fail: {}}, {at: 5m, kubectl: 'set image ds/web app=app:2'}]";
+    let tolerant = template("web", "", "tolerations: [{operator: Exists}]");
+    let pods = get(
+        "pods",
+        &(cluster(3, steps) + &workload("DaemonSet", "web", "", &tolerant)),
+        &[],
+    );
+    assert_eq!(texts(&pods, "/spec/containers/0/image"), ["app:1"; 3]);
+}
