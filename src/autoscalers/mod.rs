@@ -91,13 +91,13 @@ impl Autoscalers {
 
     /// One of the three acts at a time, so that each sees a cluster that has answered the last.
     #[inline]
-    pub fn act(&mut self, cluster: &mut Cluster, scheduler: &mut Scheduler, pools: &mut Pools) {
+    pub fn act(&mut self, cluster: &mut Cluster, scheduler: &Scheduler, pools: &mut Pools) {
         if self.due <= cluster.now() {
             self.run_due(cluster, scheduler, pools);
         }
     }
 
-    fn run_due(&mut self, cluster: &mut Cluster, scheduler: &mut Scheduler, pools: &mut Pools) {
+    fn run_due(&mut self, cluster: &mut Cluster, scheduler: &Scheduler, pools: &mut Pools) {
         let now = cluster.now();
         if self.horizontal.is_outdated || self.horizontal.due <= now {
             self.horizontal.act(cluster, &self.loads);

@@ -121,7 +121,7 @@ impl Classes {
         &mut self.0[id.index()]
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = ClassId> + use<> {
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = ClassId> + use<> {
         (0..self.0.len()).map(ClassId::from_index)
     }
 }

@@ -120,6 +120,11 @@ impl Cluster {
         self.pods.free_removed();
     }
 
+    /// Goes up whenever a class, a resource or a list of requests gets an id.
+    pub fn interned_count(&self) -> usize {
+        self.classes.ids().len() + self.resources.interned_count()
+    }
+
     pub fn assume(&mut self, assumption: impl Into<String>) {
         self.notes.assumptions.insert(assumption.into());
     }

@@ -94,6 +94,10 @@ impl Resources {
         (0..self.names.len()).map(ResourceId::from_index)
     }
 
+    pub(super) fn interned_count(&self) -> usize {
+        self.names.len() + self.others.len()
+    }
+
     /// Each is above zero.
     #[inline]
     pub fn others(&self, other: OtherRequests) -> &[(ResourceId, i64)] {

@@ -116,7 +116,7 @@ impl Simulation {
             return true;
         }
         self.autoscalers
-            .act(&mut self.cluster, &mut self.scheduler, &mut self.pools);
+            .act(&mut self.cluster, &self.scheduler, &mut self.pools);
         if self.has_news() || self.next_wake().is_some_and(|next| next <= self.now()) {
             return true;
         }

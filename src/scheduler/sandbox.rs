@@ -61,6 +61,15 @@ impl Sandbox {
         }
     }
 
+    /// Empties the log, so that a sandbox that is kept does not grow. Removed pods' ids go stale.
+    pub fn clear_changes(&mut self) {
+        let snapshot = &mut self.placer.snapshot;
+        snapshot.finish_log(&mut self.cluster);
+        snapshot.happenings.clear();
+        snapshot.freed.clear();
+        self.cluster.clear_changes();
+    }
+
     /// Every node that passes the pod's filters, in search order.
     pub fn feasible_nodes(&mut self, pod: PodId) -> Vec<NodeId> {
         self.placer.feasible_nodes(&mut self.cluster, pod)

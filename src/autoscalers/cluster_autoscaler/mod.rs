@@ -8,6 +8,7 @@ mod estimator;
 mod expander;
 mod groups;
 mod kept;
+mod mirror;
 mod rehearsal;
 mod removal;
 mod scale_down;
@@ -25,6 +26,7 @@ use crate::pools::Pools;
 use crate::scheduler::Scheduler;
 use crate::time::Time;
 use groups::Sizes;
+use mirror::Mirror;
 use scale_down::ScaleDown;
 use scale_up::{Growth, ScaleUp};
 
@@ -33,6 +35,7 @@ pub struct ClusterAutoscaler {
     flags: Arc<AutoscalerFlags>,
     up: ScaleUp,
     down: ScaleDown,
+    mirror: Mirror,
     next_scan: Time,
     pub repeats: Repeats,
 }
@@ -40,7 +43,7 @@ pub struct ClusterAutoscaler {
 /// What one scan works with.
 struct Scan<'a> {
     cluster: &'a mut Cluster,
-    scheduler: &'a mut Scheduler,
+    scheduler: &'a Scheduler,
     pools: &'a mut Pools,
     flags: &'a AutoscalerFlags,
     sizes: Sizes,
@@ -74,6 +77,7 @@ impl ClusterAutoscaler {
             flags: Arc::new(flags),
             up: ScaleUp::new(scenario.spec.seed),
             down: ScaleDown::default(),
+            mirror: Mirror::default(),
             repeats: Repeats::default(),
         })
     }
@@ -84,6 +88,7 @@ impl ClusterAutoscaler {
 
     pub fn observe(&mut self, cluster: &Cluster, changes: &[Change]) {
         for change in changes {
+            self.mirror.observe(cluster, change);
             match *change {
                 Change::Pod(change) if change.step(PodState::is_waiting) > 0 => {
                     self.up.note_waiting(cluster, change.pod)
@@ -101,7 +106,7 @@ impl ClusterAutoscaler {
         self.next_scan.min(self.down.removals.due())
     }
 
-    pub fn act(&mut self, cluster: &mut Cluster, scheduler: &mut Scheduler, pools: &mut Pools) {
+    pub fn act(&mut self, cluster: &mut Cluster, scheduler: &Scheduler, pools: &mut Pools) {
         let now = cluster.now();
         if self.down.removals.due() <= now {
             return self
@@ -127,7 +132,7 @@ impl ClusterAutoscaler {
         if is_halted(scan.cluster, scan.flags) {
             return self.down.unneeded.forget();
         }
-        let growth = self.up.run(scan, &self.down.removals);
+        let growth = self.up.run(scan, &mut self.mirror, &self.down.removals);
         if growth == Growth::Ordered {
             self.down
                 .pause_until(now + scan.flags.scale_down_delay_after_add);
@@ -138,7 +143,8 @@ impl ClusterAutoscaler {
             }
             scan.look_again_at(now);
         } else if scan.flags.scale_down_enabled {
-            self.down.run(scan, growth == Growth::Deferred);
+            self.down
+                .run(scan, &mut self.mirror, growth == Growth::Deferred);
         }
     }
 

@@ -2,20 +2,26 @@
 
 use std::sync::Arc;
 
-use super::Scan;
-use crate::cluster::{ClassId, Cluster, NewPod, NodeId, OwnerId, PodId};
+use rustc_hash::FxHashSet;
+
+use super::mirror::affected_node;
+use crate::cluster::{ClassId, Cluster, NewPod, NodeId, OrderedSet, OwnerId, PodId};
 use crate::controllers::{daemon_class, daemon_runs_on};
 use crate::model::{Kind, node};
 use crate::scheduler::Sandbox;
 
+/// Its pods and nodes have ids of their own. A method that takes the `real` cluster takes real ids.
+#[derive(Clone, Debug)]
 pub struct Rehearsal {
     sandbox: Sandbox,
+    /// The nodes that are to go, and so take no pod.
+    closed: FxHashSet<NodeId>,
     /// Each DaemonSet and the class of its pods, from when the first node is added.
     daemons: Option<Vec<(OwnerId, ClassId)>>,
 }
 
 /// A pod like this one that has no node yet.
-pub fn stand_in(cluster: &Cluster, id: PodId) -> NewPod {
+fn unplaced(cluster: &Cluster, id: PodId) -> NewPod {
     let pod = cluster.pod(id);
     NewPod {
         requests: Some(pod.requests),
@@ -36,21 +42,45 @@ fn daemons(cluster: &mut Cluster) -> Vec<(OwnerId, ClassId)> {
 }
 
 impl Rehearsal {
-    /// Expendable pods take no room in it, and pods that have preempted others do.
-    pub fn new(scan: &mut Scan) -> Rehearsal {
-        let (cluster, cutoff) = (&*scan.cluster, scan.flags.expendable_pods_priority_cutoff);
-        let mut sandbox = scan.scheduler.sandbox(cluster);
-        for (id, pod) in cluster.pods() {
-            if cluster.class(pod.class).priority < cutoff {
-                sandbox.cluster.remove_pod(id);
-            } else if let Some(node) = pod.nominated.filter(|_| pod.state.is_waiting()) {
-                sandbox.cluster.bind_pod(id, node);
-            }
-        }
+    pub fn new(sandbox: Sandbox) -> Rehearsal {
         Rehearsal {
             sandbox,
+            closed: FxHashSet::default(),
             daemons: None,
         }
+    }
+
+    /// Starts a what-if from the copy as it now is.
+    pub fn begin(&mut self) {
+        self.sandbox.clear_changes();
+        self.closed.clear();
+    }
+
+    /// The nodes that the last what-if has changed.
+    pub fn touched_nodes(&self) -> OrderedSet<NodeId> {
+        let cluster = &self.sandbox.cluster;
+        cluster
+            .changes()
+            .iter()
+            .filter_map(|change| affected_node(cluster, change))
+            .collect()
+    }
+
+    pub fn counterpart(&mut self, real: &Cluster, node: NodeId) -> NodeId {
+        self.cluster().intern_node(real.node(node).name())
+    }
+
+    pub fn stand_in(&mut self, real: &Cluster, id: PodId) -> NewPod {
+        let pod = unplaced(real, id);
+        NewPod {
+            pin: pod.pin.map(|node| self.counterpart(real, node)),
+            ..pod
+        }
+    }
+
+    pub fn close(&mut self, real: &Cluster, node: NodeId) {
+        let node = self.counterpart(real, node);
+        self.closed.insert(node);
     }
 
     pub fn cluster(&mut self) -> &mut Cluster {
@@ -91,7 +121,9 @@ impl Rehearsal {
         allows: impl Fn(NodeId) -> bool,
     ) -> Option<(PodId, NodeId)> {
         let id = self.cluster().add_pod(pod.clone());
-        let found = self.sandbox.first_fit(id, allows);
+        let found = self
+            .sandbox
+            .first_fit(id, |node| allows(node) && !self.closed.contains(&node));
         match found {
             Some(node) => self.cluster().bind_pod(id, node),
             None => self.cluster().remove_pod(id),
@@ -107,16 +139,11 @@ impl Rehearsal {
     }
 
     /// Moves pods off their node. If one has nowhere to go, it is returned and none is moved.
-    pub fn vacate(
-        &mut self,
-        node: NodeId,
-        pods: &[PodId],
-        allows: impl Fn(NodeId) -> bool,
-    ) -> Result<(), Box<NewPod>> {
+    pub fn vacate(&mut self, node: NodeId, pods: &[PodId]) -> Result<(), Box<NewPod>> {
         let cluster = self.cluster();
-        let stand_ins: Vec<_> = pods.iter().map(|&pod| stand_in(cluster, pod)).collect();
+        let stand_ins: Vec<_> = pods.iter().map(|&pod| unplaced(cluster, pod)).collect();
         pods.iter().for_each(|&pod| cluster.remove_pod(pod));
-        let place = |pod| self.place(pod, |other| other != node && allows(other));
+        let place = |pod| self.place(pod, |other| other != node);
         let moved: Vec<_> = stand_ins.iter().map_while(place).collect();
         let Some(stranded) = stand_ins.get(moved.len()).cloned() else {
             return Ok(());

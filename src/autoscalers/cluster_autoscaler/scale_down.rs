@@ -2,12 +2,13 @@
 
 use super::groups::Sizes;
 use super::kept::Kept;
+use super::mirror::{Mirror, affected_node};
 use super::removal::{Ending, Removals};
 use super::unneeded::Unneeded;
 use super::utilization::{Utilization, pods_to_move};
 use super::{Scan, is_halted};
 use crate::autoscalers::repeats::Repeats;
-use crate::cluster::{Change, Cluster, IdVec, NodeId, PodState};
+use crate::cluster::{Change, Cluster, IdVec, NodeId};
 use crate::model::keys;
 use crate::model::rules::{Effect, Taint};
 use crate::model::scenario::AutoscalerFlags;
@@ -43,17 +44,7 @@ fn pool_is_kept(pools: &Pools, pool: PoolId, size: u32) -> Option<Kept> {
 
 impl ScaleDown {
     pub fn observe(&mut self, cluster: &Cluster, change: &Change) {
-        let counts = |state: PodState| (state.is_placed(), state.is_active());
-        let node = match *change {
-            Change::Pod(change) => change
-                .node
-                .filter(|_| counts(change.before) != counts(change.after)),
-            Change::PodReclassified { change, .. } => change.node,
-            Change::PodDeadline(pod) => cluster.pod(pod).node,
-            Change::NodeAdded(node) | Change::NodeChanged(node, _) => Some(node),
-            _ => None,
-        };
-        if let Some(node) = node {
+        if let Some(node) = affected_node(cluster, change) {
             *self.utilizations.entry(node) = None;
         }
     }
@@ -90,9 +81,10 @@ impl ScaleDown {
     }
 
     /// While `is_deferred`, nodes are found unneeded but none is removed.
-    pub fn run(&mut self, scan: &mut Scan, is_deferred: bool) {
+    pub fn run(&mut self, scan: &mut Scan, mirror: &mut Mirror, is_deferred: bool) {
         let candidates = self.candidates(scan);
-        self.unneeded.update(scan, &candidates, &self.removals);
+        self.unneeded
+            .update(scan, mirror, &candidates, &self.removals);
         if !is_deferred {
             self.start_removals(scan);
         }

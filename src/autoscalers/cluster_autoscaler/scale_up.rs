@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::estimator::{Batch, Estimate, estimate};
 use super::groups::are_similar;
-use super::rehearsal::{Rehearsal, stand_in};
+use super::mirror::Mirror;
+use super::rehearsal::Rehearsal;
 use super::removal::Removals;
 use super::utilization::is_gpu;
 use super::{Scan, expander};
@@ -64,15 +65,15 @@ impl ScaleUp {
         });
     }
 
-    pub fn run(&mut self, scan: &mut Scan, removals: &Removals) -> Growth {
-        let growth = self.serve_pods(scan, removals);
+    pub fn run(&mut self, scan: &mut Scan, mirror: &mut Mirror, removals: &Removals) -> Growth {
+        let growth = self.serve_pods(scan, mirror, removals);
         if growth == Growth::None && scan.flags.enforce_node_group_min_size {
             return self.reach_minimums(scan);
         }
         growth
     }
 
-    fn serve_pods(&mut self, scan: &mut Scan, removals: &Removals) -> Growth {
+    fn serve_pods(&mut self, scan: &mut Scan, mirror: &mut Mirror, removals: &Removals) -> Growth {
         let pools = scan.pools.iter().map(|(id, _)| id);
         let open = pools.filter(|&pool| scan.sizes.headroom(scan.pools, scan.flags, pool) > 0);
         let mut groups: Vec<_> = open.flat_map(|pool| scan.pools.groups(pool)).collect();
@@ -85,8 +86,8 @@ impl ScaleUp {
         if groups.is_empty() {
             return Growth::None;
         }
-        let mut rehearsal = Rehearsal::new(scan);
-        let batches = without_a_place(scan, &mut rehearsal, pods);
+        let rehearsal = mirror.refreshed(scan, removals);
+        let batches = without_a_place(scan, rehearsal, pods);
         if batches.is_empty() {
             return Growth::None;
         }
@@ -100,7 +101,7 @@ impl ScaleUp {
             .map(|&group| {
                 estimate(
                     scan,
-                    &mut rehearsal,
+                    rehearsal,
                     group,
                     &batches,
                     limit(scan, group, &groups),
@@ -208,11 +209,8 @@ fn without_a_place(scan: &Scan, rehearsal: &mut Rehearsal, mut pods: Vec<PodId>)
     pods.sort_by_key(|&pod| Reverse(cluster.class(cluster.pod(pod).class).priority));
     let mut batches: OrderedMap<_, Batch> = OrderedMap::default();
     for id in pods {
-        let (pod, copy) = (cluster.pod(id), stand_in(cluster, id));
+        let (pod, copy) = (cluster.pod(id), rehearsal.stand_in(cluster, id));
         let key = (pod.class, pod.requests, pod.pin);
-        if pod.node.is_some() {
-            rehearsal.cluster().remove_pod(id);
-        }
         if batches.contains_key(&key) || rehearsal.place(&copy, |_| true).is_none() {
             let empty = || Batch {
                 requests: pod.requests,

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::Scan;
 use super::blockers::{self, Allowances};
 use super::kept::{Blocker, Kept};
-use super::rehearsal::{Rehearsal, stand_in};
+use super::mirror::Mirror;
+use super::rehearsal::Rehearsal;
 use super::removal::Removals;
 use super::utilization::pods_to_move;
 use crate::cluster::{NodeId, OrderedMap, PodId};
@@ -31,50 +32,36 @@ pub struct Unneeded {
 
 /// What draining the nodes found unneeded so far in one scan would use up.
 struct Plan<'a> {
-    removals: &'a Removals,
     allowances: Allowances,
-    /// Made for the first node whose pods need a place.
-    rehearsal: Option<Rehearsal>,
+    /// `None` if every candidate is empty.
+    rehearsal: Option<&'a mut Rehearsal>,
 }
 
 /// A rehearsal in which the pods of the nodes being drained already have their places.
-fn rehearse(scan: &mut Scan, removals: &Removals) -> Rehearsal {
-    let mut rehearsal = Rehearsal::new(scan);
+fn rehearse<'a>(scan: &Scan, mirror: &'a mut Mirror, removals: &Removals) -> &'a mut Rehearsal {
+    let rehearsal = mirror.refreshed(scan, removals);
     for pod in removals.pods_to_replace(scan.cluster) {
-        rehearsal.cluster().remove_pod(pod);
-        rehearsal.place(&stand_in(scan.cluster, pod), |node| {
-            !removals.includes(node)
-        });
+        let pod = rehearsal.stand_in(scan.cluster, pod);
+        rehearsal.place(&pod, |_| true);
     }
     rehearsal
 }
 
 impl Plan<'_> {
-    fn add(
-        &mut self,
-        scan: &mut Scan,
-        node: NodeId,
-        own: &[PodId],
-        is_going: impl Fn(NodeId) -> bool,
-    ) -> Result<(), Kept> {
+    fn add(&mut self, scan: &Scan, node: NodeId, own: &[PodId]) -> Result<(), Kept> {
         if let Some(why) = blockers::find(scan.cluster, scan.flags, own, &mut self.allowances) {
             return Err(why);
         }
-        if !own.is_empty() {
-            let removals = self.removals;
-            let rehearsal = self
-                .rehearsal
-                .get_or_insert_with(|| rehearse(scan, removals));
-            // With those that earlier candidates have sent here.
-            let pods = pods_to_move(rehearsal.cluster(), scan.flags, node);
-            let moved = rehearsal.vacate(node, &pods, |other| {
-                !is_going(other) && !removals.includes(other)
-            });
-            moved.map_err(|pod| Kept::ByPod {
+        if let Some(rehearsal) = &mut self.rehearsal {
+            let source = rehearsal.counterpart(scan.cluster, node);
+            // With those sent here from earlier candidates and from the nodes being drained.
+            let pods = pods_to_move(rehearsal.cluster(), scan.flags, source);
+            rehearsal.vacate(source, &pods).map_err(|pod| Kept::ByPod {
                 name: pod.name,
                 class: pod.class,
                 blocker: Blocker::NoPlace,
             })?;
+            rehearsal.close(scan.cluster, node);
         }
         self.allowances.spend(scan.cluster, own);
         Ok(())
@@ -96,7 +83,13 @@ impl Unneeded {
     }
 
     /// Empty candidates are tried first, then those that were unneeded before, then the rest.
-    pub fn update(&mut self, scan: &mut Scan, candidates: &[NodeId], removals: &Removals) {
+    pub fn update(
+        &mut self,
+        scan: &mut Scan,
+        mirror: &mut Mirror,
+        candidates: &[NodeId],
+        removals: &Removals,
+    ) {
         let now = scan.cluster.now();
         self.expire_refusals(scan);
         let earlier = std::mem::take(&mut self.since);
@@ -112,13 +105,13 @@ impl Unneeded {
                 earlier.get_index_of(node).unwrap_or(usize::MAX),
             )
         });
+        let has_pods = queue.iter().any(|(_, pods)| !pods.is_empty());
         let mut plan = Plan {
-            removals,
             allowances: Allowances::default(),
-            rehearsal: None,
+            rehearsal: has_pods.then(|| rehearse(scan, mirror, removals)),
         };
         for (node, pods) in queue {
-            match plan.add(scan, node, &pods, |other| self.since.contains_key(&other)) {
+            match plan.add(scan, node, &pods) {
                 Ok(()) => {
                     self.since
                         .insert(node, earlier.get(&node).copied().unwrap_or(now));
