@@ -92,6 +92,27 @@ impl Cluster {
         }
     }
 
+    /// A copy for what-ifs, which neither carries the events so far nor records more.
+    pub fn without_history(&self) -> Cluster {
+        Cluster {
+            now: self.now,
+            epoch: self.epoch,
+            journal: None,
+            nodes: self.nodes.clone(),
+            pods: self.pods.clone(),
+            classes: self.classes.clone(),
+            groups: self.groups.clone(),
+            owners: self.owners.clone(),
+            budgets: self.budgets.clone(),
+            quotas: self.quotas.clone(),
+            store: self.store.clone(),
+            changes: self.changes.clone(),
+            resources: self.resources.clone(),
+            registry: self.registry.clone(),
+            notes: self.notes.clone(),
+        }
+    }
+
     pub fn now(&self) -> Time {
         self.now
     }

@@ -56,7 +56,7 @@ impl Placer {
 impl Sandbox {
     pub(super) fn of(cluster: &Cluster, placer: &Placer) -> Sandbox {
         Sandbox {
-            cluster: cluster.clone(),
+            cluster: cluster.without_history(),
             placer: placer.clone(),
         }
     }

@@ -389,3 +389,26 @@ fn other_plugins_are_named_and_bad_thresholds_are_refused() {
         "{error}"
     );
 }
+
+#[test]
+fn a_loop_does_not_end_a_run_whose_timeline_has_more_to_bring() {
+    let pinned = deployment(
+        "web",
+        3,
+        "cpu: 1",
+        "nodeSelector: {topology.kubernetes.io/zone: a}",
+    );
+    let levelling = policy(
+        "LowNodeUtilization",
+        "thresholds: {cpu: 20}, targetThresholds: {cpu: 20}",
+        "",
+        "",
+    );
+    let played = play(&[
+        cluster("timeline: [{at: 3h, kubectl: delete deploy/web}]"),
+        levelling,
+        pinned,
+    ]);
+    assert_eq!(played.summary.endless, None);
+    assert_eq!(played.summary.simulated_seconds, 10_802.0);
+}

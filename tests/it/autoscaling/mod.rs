@@ -2,6 +2,7 @@
 
 mod descheduler;
 mod pod_autoscaler;
+mod properties;
 mod scale_down;
 mod scale_up;
 

@@ -99,7 +99,7 @@ fn daemon_sets_count_towards_utilization_unless_ignored_and_need_no_other_place(
 
 #[test]
 fn room_taken_by_one_candidates_pods_is_not_offered_to_the_next() {
-    // `fixed` has 2 cpus free. Three pods of 1.5 need two nodes besides the one that it takes.
+    // `fixed` has 2 cpus free, which is room for one of the two pods of 1.5. With 1 free, for none.
     let resident = running("db-0", "db", "fixed-0", "2", "", "");
     let played = shrink(2, "", &[resident.clone(), web(0, "1500m"), web(1, "1500m")]);
     assert_eq!(removed_at(&played).len(), 1);
