@@ -77,7 +77,7 @@ impl Autoscalers {
                 self.horizontal.observe(cluster, change);
             }
             if matches!(change, Change::Pod(change) if change.gained(PodState::SUCCEEDED)) {
-                self.repeats().for_each(Repeats::forget);
+                self.forget_loops();
             }
         }
         if let Some(nodes) = &mut self.nodes {
@@ -143,11 +143,15 @@ impl Autoscalers {
         of_nodes.chain(self.descheduler.iter_mut().map(|one| &mut one.repeats))
     }
 
-    /// A loop that has gone on for an hour. What repeats while the timeline or the load still
-    /// has something new to bring is no loop.
-    pub fn endless(&mut self, now: Time, timeline: Activity) -> Option<String> {
-        if timeline > Activity::Idle || now < self.loads.level_from() {
-            self.repeats().for_each(Repeats::forget);
+    /// What repeats while something from outside still moves the cluster on is no loop.
+    pub fn forget_loops(&mut self) {
+        self.repeats().for_each(Repeats::forget);
+    }
+
+    /// A loop that has gone on for an hour.
+    pub fn endless(&mut self, now: Time) -> Option<String> {
+        if now < self.loads.level_from() {
+            self.forget_loops();
         }
         self.repeats().find_map(|repeats| repeats.endless.clone())
     }

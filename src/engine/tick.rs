@@ -51,7 +51,6 @@ impl Simulation {
             .is_some_and(|next| next >= self.now().next_multiple(LOOP_CHECK_PERIOD));
         if minute_ends
             && !self.is_due
-            && !self.timeline.has_plans()
             && let Some(what) = self.endless_loop()
         {
             self.cluster.assume(format!(
@@ -64,9 +63,11 @@ impl Simulation {
     }
 
     fn endless_loop(&mut self) -> Option<String> {
-        let of_autoscalers = self
-            .autoscalers
-            .endless(self.cluster.now(), self.timeline.activity());
+        if self.timeline.has_plans() {
+            self.autoscalers.forget_loops();
+            return None;
+        }
+        let of_autoscalers = self.autoscalers.endless(self.cluster.now());
         of_autoscalers.or_else(|| self.controllers.endless(&self.cluster))
     }
 
