@@ -8,6 +8,9 @@ use super::{Tone, words};
 
 /// A browser is slow to lay out and sort more rows than this.
 const ROWS_MAX: usize = 1000;
+/// Small enough to attach to a message or a review.
+const BYTES_MAX: usize = 9_500_000;
+const MAP_BYTES_MIN: usize = 500_000;
 
 /// A report: the verdict, then its sections, then the command that makes it again.
 #[derive(Template)]
@@ -25,6 +28,18 @@ pub struct Page {
     pub sections: Vec<Section>,
     /// The command that reproduces the report.
     pub command: String,
+}
+
+impl Page {
+    /// Gives its map the data that `make` fits into the bytes which the rest of the page leaves.
+    pub fn fill_map(&mut self, make: impl Fn(usize) -> String) {
+        let used = self.render().map_or(0, |html| html.len());
+        for section in &mut self.sections {
+            if let Content::Map(data) = &mut section.content {
+                *data = make(BYTES_MAX.saturating_sub(used).max(MAP_BYTES_MIN));
+            }
+        }
+    }
 }
 
 /// A heading and what comes under it.

@@ -12,8 +12,6 @@ use crate::outcome::{Ending, History, NodeCondition, PodRecord, Subject};
 use crate::report::words;
 use crate::time::Time;
 
-/// With the charts and tables, this keeps the report under 10 MB.
-const BYTES_MAX: usize = 6_000_000;
 const PODS_MAX: usize = 330_000;
 const NAMED_PODS_MAX: usize = 60_000;
 const NODES_MAX: usize = 12_000;
@@ -107,7 +105,7 @@ impl Sampling {
 }
 
 /// JSON that is safe inside a script element.
-pub fn data(story: &Story, ending: &Ending) -> String {
+pub fn data(story: &Story, ending: &Ending, bytes_max: usize) -> String {
     let (pods, nodes) = (story.history.pods.len(), story.history.nodes.len());
     let mut every = pods
         .div_ceil(PODS_MAX)
@@ -120,10 +118,10 @@ pub fn data(story: &Story, ending: &Ending) -> String {
         };
         let map = map(story, ending, sampling);
         let json = serde_json::to_string(&map).expect("the map has only text and numbers");
-        if json.len() <= BYTES_MAX || every > pods.max(nodes) {
+        if json.len() <= bytes_max || every > pods.max(nodes) {
             return json.replace('<', "\\u003c");
         }
-        every *= json.len().div_ceil(BYTES_MAX);
+        every *= json.len().div_ceil(bytes_max);
     }
 }
 

@@ -55,9 +55,7 @@ fn write_report(
         time_charts::nodes_and_cost,
     ];
     let charts: Vec<_> = makers.par_iter().map(|make| make(&story)).collect();
-    let (pictures, map) = rayon::join(
-        || folder.write_charts(&charts),
-        || map::data(&story, &outcome.ending),
-    );
-    folder.write_page(&page::page(outcome, pictures?, map, command))
+    let mut page = page::page(outcome, folder.write_charts(&charts)?, command);
+    page.fill_map(|bytes_max| map::data(&story, &outcome.ending, bytes_max));
+    folder.write_page(&page)
 }

@@ -11,7 +11,8 @@ use crate::report::words;
 const TRANSCRIPTS_MAX: usize = 50;
 const TRANSCRIPT_LENGTH_MAX: usize = 20_000;
 
-pub fn page(outcome: &Outcome, mut pictures: Vec<Picture>, map: String, command: &str) -> Page {
+/// Its map has no data yet.
+pub fn page(outcome: &Outcome, mut pictures: Vec<Picture>, command: &str) -> Page {
     let (summary, ending) = (&outcome.summary, &outcome.ending);
     let (tone, verdict) = verdict::headline(outcome);
     pictures.retain(|picture| has_news(picture, summary));
@@ -32,7 +33,7 @@ pub fn page(outcome: &Outcome, mut pictures: Vec<Picture>, map: String, command:
             Content::list(remarks).headed("Along the way"),
             Content::list(&summary.assumptions).headed("Assumptions"),
             Content::list(&summary.not_modelled).headed("Not modelled"),
-            Content::Map(map).headed("The cluster over time"),
+            Content::Map(String::new()).headed("The cluster over time"),
             Content::Pictures(pictures).headed("Charts"),
             transcript(summary).headed("What the commands printed"),
             workloads(summary).headed("Workloads"),
