@@ -119,7 +119,7 @@ impl Kept {
             }
             Kept::NotScanned => (
                 "NotUnneededLongEnough",
-                "it has only just become a candidate".into(),
+                "it is a candidate that no scan has tried yet".into(),
             ),
             Kept::UnneededSince(since) => (
                 "NotUnneededLongEnough",

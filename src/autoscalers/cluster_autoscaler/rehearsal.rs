@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use super::mirror::affected_node;
-use crate::cluster::{ClassId, Cluster, NewPod, NodeId, OrderedSet, OwnerId, PodId};
+use crate::cluster::{ClassId, Cluster, IdVec, NewPod, NodeId, OrderedSet, OwnerId, PodId};
 use crate::controllers::{daemon_class, daemon_runs_on};
 use crate::model::{Kind, node};
 use crate::scheduler::Sandbox;
@@ -15,7 +13,7 @@ use crate::scheduler::Sandbox;
 pub struct Rehearsal {
     sandbox: Sandbox,
     /// The nodes that are to go, and so take no pod.
-    closed: FxHashSet<NodeId>,
+    closed: IdVec<NodeId, bool>,
     /// Each DaemonSet and the class of its pods, from when the first node is added.
     daemons: Option<Vec<(OwnerId, ClassId)>>,
 }
@@ -45,7 +43,7 @@ impl Rehearsal {
     pub fn new(sandbox: Sandbox) -> Rehearsal {
         Rehearsal {
             sandbox,
-            closed: FxHashSet::default(),
+            closed: IdVec::default(),
             daemons: None,
         }
     }
@@ -80,7 +78,7 @@ impl Rehearsal {
 
     pub fn close(&mut self, real: &Cluster, node: NodeId) {
         let node = self.counterpart(real, node);
-        self.closed.insert(node);
+        *self.closed.entry(node) = true;
     }
 
     pub fn cluster(&mut self) -> &mut Cluster {
@@ -121,9 +119,9 @@ impl Rehearsal {
         allows: impl Fn(NodeId) -> bool,
     ) -> Option<(PodId, NodeId)> {
         let id = self.cluster().add_pod(pod.clone());
-        let found = self
-            .sandbox
-            .first_fit(id, |node| allows(node) && !self.closed.contains(&node));
+        let found = self.sandbox.first_fit(id, |node| {
+            allows(node) && self.closed.get(node) != Some(&true)
+        });
         match found {
             Some(node) => self.cluster().bind_pod(id, node),
             None => self.cluster().remove_pod(id),

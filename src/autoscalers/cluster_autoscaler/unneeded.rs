@@ -10,6 +10,7 @@ use super::rehearsal::Rehearsal;
 use super::removal::Removals;
 use super::utilization::pods_to_move;
 use crate::cluster::{NodeId, OrderedMap, PodId};
+use crate::model::scenario::AutoscalerFlags;
 use crate::time::{Span, Time};
 
 /// A candidate that could not go, and is left alone for a while.
@@ -110,7 +111,12 @@ impl Unneeded {
             allowances: Allowances::default(),
             rehearsal: has_pods.then(|| rehearse(scan, mirror, removals)),
         };
+        let (limit, is_highest) = limit(scan.flags, earlier.len());
         for (node, pods) in queue {
+            if self.since.len() >= limit {
+                scan.look_again_at(if is_highest { Time::NEVER } else { now });
+                break;
+            }
             match plan.add(scan, node, &pods) {
                 Ok(()) => {
                     self.since
@@ -150,6 +156,16 @@ impl Unneeded {
             refusal.recheck > now && scan.cluster.node(node).is_present
         });
     }
+}
+
+/// How many unneeded nodes a scan looks for, and whether that is the most that it ever will: a few
+/// more than last time, and no more than could be removed while they wait.
+fn limit(flags: &AutoscalerFlags, earlier: usize) -> (usize, bool) {
+    let at_once = flags.max_scale_down_parallelism as usize;
+    let scans = flags.scale_down_unneeded_time.as_micros() / flags.scan_interval.as_micros();
+    let highest = at_once.saturating_mul(scans.max(1) as usize + 1);
+    let next = earlier + 2 * at_once;
+    (next.min(highest), next >= highest)
 }
 
 /// A whole number of scans.

@@ -50,6 +50,21 @@ fn empty_nodes_go_after_ten_unneeded_minutes_ten_at_a_time() {
 }
 
 #[test]
+fn each_scan_finds_at_most_twenty_more_unneeded_nodes() {
+    let kept = shrink(25, "duration: 25s", &[])
+        .summary
+        .autoscaler
+        .unwrap()
+        .kept;
+    let since = |time| {
+        kept.iter()
+            .filter(|node| node.message.contains(time))
+            .count()
+    };
+    assert_eq!([since("since 10s"), since("since 20s")], [20, 5]);
+}
+
+#[test]
 fn nodes_with_pods_are_drained_one_at_a_time() {
     // Tainted at 610 s, evicted at 615 s, gone at 617 s, and seen to be by the poll at 620 s.
     let played = shrink(2, "", &[web(0, "1"), web(1, "1")]);
