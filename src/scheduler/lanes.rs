@@ -4,7 +4,7 @@
 //! Functions that take a `Simd` are always inlined, so that they get their caller's instructions.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, Simd};
+use fearless_simd::{Level, Simd, f64x8};
 
 pub const WIDTH: usize = 64;
 
@@ -77,7 +77,13 @@ impl Divisor {
     /// The added half keeps the product further from any integer than rounding could move it.
     #[inline(always)]
     pub fn divide<S: Simd>(self, dividend: S::f64s) -> S::f64s {
-        ((dividend + 0.5) * self.0).floor()
+        self.divide_scaled::<S>(dividend, 1.0, 0.0)
+    }
+
+    /// As `divide`, of `values * scale + offset`, in no more steps.
+    #[inline(always)]
+    pub fn divide_scaled<S: Simd>(self, values: S::f64s, scale: f64, offset: f64) -> S::f64s {
+        (values * (scale * self.0) + (offset + 0.5) * self.0).floor()
     }
 }
 
@@ -105,11 +111,24 @@ impl Lanes {
         }
     }
 
+    /// For each lane of a vector, the greatest of those of the block's `bits` that fall on it.
+    #[inline(always)]
+    pub fn greatest<S: Simd>(&self, simd: S, bits: u64) -> S::f64s {
+        let mut greatest = splat(simd, f64::MIN);
+        for at in vectors::<S>() {
+            greatest = choose(simd, bits, at, greatest.max(self.load(simd, at)), greatest);
+        }
+        greatest
+    }
+
     #[inline(always)]
     pub fn at_least<S: Simd>(&self, simd: S, bound: f64) -> u64 {
         let mut bits = 0;
-        for at in vectors::<S>() {
-            bits |= self.load(simd, at).simd_ge(bound).to_bitmask() << at;
+        // Sixteen lanes at a time halve the slow moves from mask registers.
+        for (wide, at) in self.0.chunks_exact(16).zip((0..).step_by(16)) {
+            let low = f64x8::from_slice(simd, &wide[..8]).simd_ge(bound);
+            let high = f64x8::from_slice(simd, &wide[8..]).simd_ge(bound);
+            bits |= simd.narrow_mask64x8(low, high).to_bitmask() << at;
         }
         bits
     }

@@ -5,8 +5,9 @@ use std::collections::BinaryHeap;
 
 use super::Time;
 
-/// A burst at least this large is sorted in one go, which is several times cheaper than a heap.
-const BURST: usize = 64;
+/// Timers are sorted in batches of at least this many, and of this share of all that are left.
+const BATCH_MIN: usize = 64;
+const BATCHES: usize = 6;
 
 /// How much a part of the simulation still has to do. The busiest part decides for the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,12 +20,13 @@ pub enum Activity {
     Unsettled,
 }
 
-/// The earlier of two optional times.
+/// The earlier of two optional times. Every tick takes dozens, so it does not branch.
+#[inline(always)]
 pub fn earliest(left: Option<Time>, right: Option<Time>) -> Option<Time> {
-    match (left, right) {
-        (Some(left), Some(right)) => Some(left.min(right)),
-        _ => left.or(right),
-    }
+    let time = left
+        .unwrap_or(Time::NEVER)
+        .min(right.unwrap_or(Time::NEVER));
+    (time != Time::NEVER).then_some(time)
 }
 
 #[derive(Clone, Debug)]
@@ -34,16 +36,36 @@ struct Timer<E> {
     event: E,
 }
 
+impl<E> Timer<E> {
+    /// One number, so that comparing two timers needs no branch.
+    #[inline]
+    fn turn(&self) -> i128 {
+        i128::from(self.at.since_start().as_micros()) << 64 | i128::from(self.sequence)
+    }
+}
+
 /// The timer that is due first is the greatest.
 impl<E> Ord for Timer<E> {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        (other.at, other.sequence).cmp(&(self.at, self.sequence))
+        other.turn().cmp(&self.turn())
     }
 }
 
 impl<E> PartialOrd for Timer<E> {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
+    }
+
+    #[inline]
+    fn lt(&self, other: &Self) -> bool {
+        other.turn() < self.turn()
+    }
+
+    #[inline]
+    fn le(&self, other: &Self) -> bool {
+        other.turn() <= self.turn()
     }
 }
 
@@ -56,78 +78,104 @@ impl<E> PartialEq for Timer<E> {
 impl<E> Eq for Timer<E> {}
 
 /// Events waiting for their time. There is no cancelling: the owner skips stale events.
+///
+/// Most timers are far off when they are set. They wait in no order and are sorted a batch at a
+/// time as they come near, which is several times cheaper than one large heap.
 #[derive(Clone, Debug)]
 pub struct EventQueue<E> {
-    /// Pushed since the last pop, in no order.
-    incoming: Vec<Timer<E>>,
-    /// Bursts, with the next one last.
-    sorted: Vec<Timer<E>>,
-    heap: BinaryHeap<Timer<E>>,
-    next: Option<Time>,
+    /// The present batch, with the next one last.
+    batch: Vec<Timer<E>>,
+    /// Set since the batch was made, and due before `horizon`.
+    near: BinaryHeap<Timer<E>>,
+    /// These all come after those in `batch` and `near`.
+    far: Vec<Timer<E>>,
+    horizon: Time,
+    /// `Time::NEVER` if there is none.
+    next: Time,
     pushed: u64,
 }
 
 impl<E> Default for EventQueue<E> {
     fn default() -> Self {
         EventQueue {
-            incoming: Vec::new(),
-            sorted: Vec::new(),
-            heap: BinaryHeap::new(),
-            next: None,
+            batch: Vec::new(),
+            near: BinaryHeap::new(),
+            far: Vec::new(),
+            horizon: Time::EARLIEST,
+            next: Time::NEVER,
             pushed: 0,
         }
     }
 }
 
 impl<E> EventQueue<E> {
+    #[inline]
     pub fn push(&mut self, at: Time, event: E) {
-        let sequence = self.pushed;
-        self.pushed += 1;
-        self.incoming.push(Timer {
+        let timer = Timer {
             at,
-            sequence,
+            sequence: self.pushed,
             event,
-        });
-        self.next = earliest(self.next, Some(at));
+        };
+        self.pushed += 1;
+        self.next = self.next.min(at);
+        if at < self.horizon {
+            self.near.push(timer)
+        } else {
+            self.far.push(timer)
+        }
     }
 
+    #[inline]
     pub fn next_time(&self) -> Option<Time> {
-        self.next
+        (!self.is_empty()).then_some(self.next)
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.next.is_none()
+        self.next == Time::NEVER
     }
 
     /// The next event that is due at or before `now`.
     #[inline]
     pub fn pop_due(&mut self, now: Time) -> Option<E> {
-        if self.next? > now {
-            return None;
-        }
-        self.pop()
+        if self.next > now { None } else { self.pop() }
     }
 
     fn pop(&mut self) -> Option<E> {
-        self.file_incoming();
-        let timer = if self.sorted.last() > self.heap.peek() {
-            self.sorted.pop()
+        self.refill();
+        let timer = if self.batch.last() > self.near.peek() {
+            self.batch.pop()
         } else {
-            self.heap.pop()
+            self.near.pop()
         };
-        self.next = self.sorted.last().max(self.heap.peek()).map(|next| next.at);
+        self.refill();
+        let time_of = |timer: Option<&Timer<E>>| timer.map_or(Time::NEVER, |timer| timer.at);
+        self.next = time_of(self.batch.last()).min(time_of(self.near.peek()));
         timer.map(|timer| timer.event)
     }
 
-    fn file_incoming(&mut self) {
-        if self.incoming.len() >= BURST.max(self.sorted.len() / 2) {
-            self.incoming.append(&mut self.sorted);
-            self.incoming.sort_unstable();
-            std::mem::swap(&mut self.incoming, &mut self.sorted);
+    /// Makes a new batch once the last is used up, or once its horizon has proved too far.
+    #[inline]
+    fn refill(&mut self) {
+        let is_crowded = self.near.len() > BATCH_MIN + self.batch.len() + self.far.len() / BATCHES;
+        if is_crowded || (self.batch.is_empty() && self.near.is_empty()) {
+            self.make_batch();
         }
-        while let Some(timer) = self.incoming.pop() {
-            self.heap.push(timer);
+    }
+
+    fn make_batch(&mut self) {
+        self.far.append(&mut self.batch);
+        self.far.extend(self.near.drain());
+        let kept = self
+            .far
+            .len()
+            .saturating_sub(BATCH_MIN.max(self.far.len() / BATCHES));
+        if kept > 0 {
+            self.far.select_nth_unstable(kept);
         }
+        self.batch.extend(self.far.drain(kept..));
+        self.batch.sort_unstable();
+        self.horizon = self.batch.first().map_or(Time::EARLIEST, |last| last.at);
     }
 }
 

@@ -4,11 +4,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
 use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use super::Attempt;
-use crate::scheduler::lanes::{self, Lanes};
+use crate::scheduler::lanes::Lanes;
 
 /// A thread is worth waking for this many blocks.
 const BLOCKS_A_THREAD: usize = 96;
@@ -60,13 +61,10 @@ impl Block {
     ) {
         if self.scored != stamp {
             self.scored = stamp;
-            attempt.demand.score(
-                simd,
-                &attempt.plan.resources,
-                &attempt.snapshot.columns,
-                block,
-                scores,
-            );
+            let (settings, nodes) = (&attempt.plan.resources, (&attempt.snapshot.columns, block));
+            attempt
+                .demand
+                .score(simd, settings, settings.weights, nodes, scores);
         }
     }
 
@@ -91,9 +89,7 @@ impl Block {
 
 #[inline(always)]
 pub fn top_of<S: Simd>(simd: S, scores: &Lanes, nodes: u64) -> Top {
-    let mut range = lanes::Range::new(simd);
-    range.include(scores, nodes);
-    let score = range.greatest();
+    let score = scores.greatest(simd, nodes).reduce_max();
     Top {
         score,
         nodes: nodes & scores.at_least(simd, score),

@@ -1,10 +1,13 @@
 //! Scoring a window of feasible nodes, and picking the best.
 
 use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 use super::cache::ResourceCache;
 use super::{Attempt, draw};
-use crate::scheduler::lanes::{Bits, Lanes, Range, WIDTH, choose, nth_lane, positions, vectors};
+use crate::scheduler::lanes::{
+    Bits, Lanes, Range, WIDTH, choose, nth_lane, positions, splat, vectors,
+};
 use crate::scheduler::snapshot::{RuleId, Topology};
 
 /// Some nodes of one block.
@@ -51,49 +54,55 @@ impl Scores {
     /// Starts a plugin, which scores only the nodes in `only` if that is given.
     #[inline(always)]
     pub fn begin(&mut self, only: Option<&Bits>) {
-        let narrowed = |slice: &Slice| Slice {
-            nodes: slice.nodes & only.map_or(u64::MAX, |bits| bits.0[slice.block]),
-            ..*slice
-        };
-        self.scored.clear();
-        self.scored.extend(self.window.iter().map(narrowed));
+        self.scored.clone_from(&self.window);
+        if let Some(only) = only {
+            self.scored
+                .iter_mut()
+                .for_each(|slice| slice.nodes &= only.0[slice.block]);
+        }
         if self.raw.len() < self.window.len() {
             self.raw.resize(self.window.len(), Lanes::default());
         }
-        for raw in &mut self.raw[..self.window.len()] {
-            *raw = Lanes::default();
-        }
     }
 
+    /// Has `add` sum up each block's raw values, and gives their range.
     #[inline(always)]
-    pub fn raw_mut(&mut self) -> impl Iterator<Item = (&Slice, &mut Lanes)> {
-        self.scored.iter().zip(&mut self.raw)
+    pub fn fill_raw<S: Simd>(&mut self, simd: S, add: impl Fn(usize, &mut Lanes)) -> Range<S> {
+        let mut range = Range::new(simd);
+        for (slice, raw) in self.scored.iter().zip(&mut self.raw) {
+            // A local stays in registers until it is whole.
+            let mut sums = Lanes::default();
+            add(slice.block, &mut sums);
+            range.include(&sums, slice.nodes);
+            for at in vectors::<S>() {
+                raw.store::<S>(at, sums.load(simd, at));
+            }
+        }
+        range
     }
 
-    /// Starts a plugin whose raw value is the sum of the amounts of the rules that a node passes.
+    /// For a plugin whose raw value is the sum of the amounts of the rules that a node passes.
     #[inline(always)]
     pub fn sum_rules<S: Simd>(
         &mut self,
         simd: S,
         attempt: &Attempt,
-        rules: impl Iterator<Item = (RuleId, f64)>,
-    ) {
+        rules: &[(RuleId, f64)],
+    ) -> Range<S> {
         self.begin(None);
-        for (rule, amount) in rules {
-            let passing = attempt.snapshot.shape.masks.bits(rule);
-            for (slice, raw) in self.raw_mut() {
-                raw.add_where(simd, passing.0[slice.block], amount);
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn raw_range<S: Simd>(&self, simd: S) -> Range<S> {
-        let mut range = Range::new(simd);
-        for (slice, raw) in self.scored.iter().zip(&self.raw) {
-            range.include(raw, slice.nodes);
-        }
-        range
+        self.fill_raw(
+            simd,
+            #[inline(always)]
+            |block, sums| {
+                for &(rule, amount) in rules {
+                    sums.add_where(
+                        simd,
+                        attempt.snapshot.shape.masks.bits(rule).0[block],
+                        amount,
+                    );
+                }
+            },
+        )
     }
 
     #[inline(always)]
@@ -132,15 +141,11 @@ impl Scores {
     /// How many values of the key the scored nodes have. Lacking it counts as one more.
     #[inline(always)]
     pub fn domain_count(&mut self, topology: &Topology) -> usize {
-        topology.domains_of(
-            self.scored.iter().map(|slice| (slice.block, slice.nodes)),
-            &mut self.domains,
-        );
-        let some_lack_it = self
-            .scored
-            .iter()
-            .any(|slice| slice.nodes & !topology.labelled.0[slice.block] != 0);
-        self.domains.count() + usize::from(some_lack_it)
+        let blocks = self.scored.iter().map(|slice| (slice.block, slice.nodes));
+        let some_lack_it = blocks
+            .clone()
+            .any(|(block, nodes)| nodes & !topology.labelled.0[block] != 0);
+        topology.count_domains(blocks, &mut self.domains) + usize::from(some_lack_it)
     }
 
     /// The natural logarithm of a number above 1.
@@ -170,11 +175,11 @@ impl Scores {
         for (_, weight, scorer) in &attempt.plan.scorers {
             scorer.add_scores(simd, attempt, *weight, self);
         }
-        let mut range = Range::new(simd);
+        let mut best = splat(simd, f64::MIN);
         for (slice, totals) in self.window.iter().zip(&self.totals) {
-            range.include(totals, slice.nodes);
+            best = best.max(totals.greatest(simd, slice.nodes));
         }
-        let best = range.greatest();
+        let best = best.reduce_max();
         for (slice, totals) in self.window.iter_mut().zip(&self.totals) {
             slice.nodes &= totals.at_least(simd, best);
         }

@@ -11,6 +11,7 @@ use super::cycle::{Attempt, Terms, Trial, Workspace};
 use super::lanes::{Lanes, WIDTH};
 use super::plugins::Plugin;
 use super::plugins::default_preemption::Preemption;
+use super::plugins::node_resources::Weights;
 use crate::cluster::{NewPod, PodId};
 use crate::model::Text;
 use crate::outcome::{Explanation, Named, NodeDetail, NodeVerdict, Victims};
@@ -196,18 +197,20 @@ fn scores_by_plugin(attempt: &Attempt, workspace: &mut Workspace) -> Vec<Named<i
             .find(|(other, _)| *other == plugin);
         scores.totals =
             vec![Lanes([constant.map_or(0.0, |(_, score)| *score); WIDTH]); window.len()];
-        let blocks = window
-            .iter()
-            .map(|slice| slice.block)
-            .zip(&mut scores.totals);
+        let (fit, balance) = (settings.weights.fit, settings.weights.balance);
+        let mut score_resources = |weights| {
+            for (slice, totals) in window.iter().zip(&mut scores.totals) {
+                dispatch!(attempt.level, simd => attempt.demand.score(simd, settings, weights, (columns, slice.block), totals));
+            }
+        };
         match (plugin, scorer) {
-            (_, Some((_, weight, scorer))) => dispatch!(attempt.level, simd => scorer.add_scores(simd, attempt, *weight, scores)),
-            (Plugin::NodeResourcesFit, _) => blocks.for_each(|(block, totals)| {
-                dispatch!(attempt.level, simd => attempt.demand.add_fit_score(simd, settings, columns, block, totals));
-            }),
-            (Plugin::NodeResourcesBalancedAllocation, _) if !attempt.demand.skips_balance() => blocks.for_each(|(block, totals)| {
-                dispatch!(attempt.level, simd => attempt.demand.add_balance_score(simd, settings, columns, block, totals));
-            }),
+            (_, Some((_, weight, scorer))) => {
+                dispatch!(attempt.level, simd => scorer.add_scores(simd, attempt, *weight, scores))
+            }
+            (Plugin::NodeResourcesFit, _) => score_resources(Weights { fit, balance: 0.0 }),
+            (Plugin::NodeResourcesBalancedAllocation, _) if !attempt.demand.skips_balance() => {
+                score_resources(Weights { fit: 0.0, balance })
+            }
             _ if constant.is_none() => continue,
             _ => {}
         }

@@ -65,7 +65,8 @@ impl Images {
         let scaled = |&(rule, size): &(RuleId, f64)| {
             (rule, (size * (masks.count(rule) as f64 / nodes)).trunc())
         };
-        scores.sum_rules(simd, attempt, self.present.iter().map(scaled));
+        let sizes: smallvec::SmallVec<[_; 4]> = self.present.iter().map(scaled).collect();
+        scores.sum_rules(simd, attempt, &sizes);
         let high = self.bytes_high;
         scores.add_normalised(
             simd,

@@ -196,16 +196,18 @@ impl Attraction {
         scores: &mut Scores,
     ) {
         scores.begin(None);
-        for &(id, pull) in &self.0 {
-            let (tally, topology) = attempt.snapshot.tally(id);
-            if tally.total == 0 {
-                continue;
-            }
-            for (slice, raw) in scores.raw_mut() {
-                tally.add_to(simd, topology, (slice.block, u64::MAX), (pull, 0.0), raw);
-            }
-        }
-        let range = scores.raw_range(simd);
+        let range = scores.fill_raw(
+            simd,
+            #[inline(always)]
+            |block, sums| {
+                for &(id, pull) in &self.0 {
+                    let (tally, topology) = attempt.snapshot.tally(id);
+                    if tally.total > 0 {
+                        tally.add_to(simd, topology, (block, u64::MAX), (pull, 0.0), sums);
+                    }
+                }
+            },
+        );
         let (least, width) = (range.least(), range.greatest() - range.least());
         if width > 0.0 {
             scores.add_normalised(

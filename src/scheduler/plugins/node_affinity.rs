@@ -121,13 +121,12 @@ impl Preferences {
         weight: f64,
         scores: &mut Scores,
     ) {
-        scores.sum_rules(simd, attempt, self.0.iter().copied());
-        let most = Divisor::new(scores.raw_range(simd).greatest().max(1.0));
+        let most = Divisor::new(scores.sum_rules(simd, attempt, &self.0).greatest().max(1.0));
         scores.add_normalised(
             simd,
             weight,
             #[inline(always)]
-            |raw| most.divide::<S>(raw * 100.0),
+            |raw| most.divide_scaled::<S>(raw, 100.0, 0.0),
         );
     }
 }

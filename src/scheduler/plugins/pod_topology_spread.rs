@@ -13,10 +13,12 @@ use crate::model::scheduler_config::Defaulting;
 use crate::model::selector::LabelSelector;
 use crate::model::{Kind, keys};
 use crate::scheduler::cycle::{Attempt, Scores};
-use crate::scheduler::lanes::{Divisor, splat};
+use crate::scheduler::lanes::Divisor;
 use crate::scheduler::plan::{Planner, Severity, Test};
 use crate::scheduler::snapshot::{Counted, Happening, NodeRule, RuleId, TallyId};
 
+/// Added before rounding down, it rounds a number that is not negative to the nearest, halves up.
+const JUST_UNDER_HALF: f64 = 0.5_f64.next_down();
 const SYSTEM_DEFAULTS: [(&str, i32); 2] = [(keys::HOSTNAME, 3), (keys::ZONE, 5)];
 
 /// Which groups are a Service's pods. It is made when first needed.
@@ -284,36 +286,50 @@ impl SoftSpread {
     ) {
         let masks = &attempt.snapshot.shape.masks;
         scores.begin(self.scored.map(|rule| masks.bits(rule)));
+        let mut terms: SmallVec<[_; 2]> = SmallVec::new();
         for constraint in &self.constraints {
             let (tally, topology) = attempt.snapshot.tally(constraint.tally);
-            let size = match constraint.hosts {
-                Some(_) => scores.node_count(),
-                None => scores.domain_count(topology),
+            let hosts = constraint.hosts.map(|rule| &masks.bits(rule).0[..]);
+            let size = if hosts.is_some() {
+                scores.node_count()
+            } else {
+                scores.domain_count(topology)
             };
-            let terms = (scores.logarithm(size + 2), constraint.offset);
-            let hosts = constraint.hosts.map(|rule| masks.bits(rule));
-            for (slice, raw) in scores.raw_mut() {
-                let nodes = hosts.map_or(u64::MAX, |hosts| hosts.0[slice.block]);
-                tally.add_to(simd, topology, (slice.block, nodes), terms, raw);
-            }
+            terms.push((
+                tally,
+                topology,
+                hosts,
+                (scores.logarithm(size + 2), constraint.offset),
+            ));
         }
+        let terms = &terms[..];
+        let range = scores.fill_raw(
+            simd,
+            #[inline(always)]
+            |block, sums| {
+                for &(tally, topology, hosts, line) in terms {
+                    tally.add_to(
+                        simd,
+                        topology,
+                        (block, hosts.map_or(u64::MAX, |hosts| hosts[block])),
+                        line,
+                        sums,
+                    );
+                }
+            },
+        );
         // Rounding keeps the order, so the range can be rounded instead of being found again.
-        let range = scores.raw_range(simd);
         let (least, most) = (range.least().round(), range.greatest().round());
-        if most <= 0.0 {
-            return scores.add_normalised(
-                simd,
-                weight,
-                #[inline(always)]
-                |_| splat(simd, 100.0),
-            );
-        }
-        let (top, divisor) = (splat(simd, most + least), Divisor::new(most));
+        let (top, divisor) = if most > 0.0 {
+            (most + least, Divisor::new(most))
+        } else {
+            (1.0, Divisor::new(1.0))
+        };
         scores.add_normalised(
             simd,
             weight,
             #[inline(always)]
-            |raw| divisor.divide::<S>((top - raw.round()) * 100.0),
+            |raw| divisor.divide_scaled::<S>((raw + JUST_UNDER_HALF).floor(), -100.0, 100.0 * top),
         );
     }
 }

@@ -15,7 +15,7 @@ pub fn filter(planner: &mut Planner) {
 
 /// A node passes as many of these rules as it has untolerated PreferNoSchedule taints.
 #[derive(Debug)]
-pub struct SoftTaints(Vec<RuleId>);
+pub struct SoftTaints(Vec<(RuleId, f64)>);
 
 pub fn score(planner: &mut Planner, weight: f64) {
     let tolerations = &planner.spec.tolerations;
@@ -24,7 +24,12 @@ pub fn score(planner: &mut Planner, weight: f64) {
         return planner.score_all_alike(100.0 * weight);
     }
     let rules = counts
-        .map(|count| planner.rule(NodeRule::SoftTaintsOver(tolerations.clone(), count)))
+        .map(|count| {
+            (
+                planner.rule(NodeRule::SoftTaintsOver(tolerations.clone(), count)),
+                1.0,
+            )
+        })
         .collect();
     planner.score(weight, Scorer::Taints(SoftTaints(rules)));
 }
@@ -38,13 +43,12 @@ impl SoftTaints {
         weight: f64,
         scores: &mut Scores,
     ) {
-        scores.sum_rules(simd, attempt, self.0.iter().map(|&rule| (rule, 1.0)));
-        let most = Divisor::new(scores.raw_range(simd).greatest().max(1.0));
+        let most = Divisor::new(scores.sum_rules(simd, attempt, &self.0).greatest().max(1.0));
         scores.add_normalised(
             simd,
             weight,
             #[inline(always)]
-            |raw| splat(simd, 100.0) - most.divide::<S>(raw * 100.0),
+            |raw| splat(simd, 100.0) - most.divide_scaled::<S>(raw, 100.0, 0.0),
         );
     }
 }

@@ -45,12 +45,12 @@ impl Least {
 
     #[inline]
     fn may_fit(&self, (cpu, memory): (f32, f32)) -> bool {
-        self.cpu
-            .iter()
-            .zip(&self.memory)
-            .fold(false, |any, (&own_cpu, &own_memory)| {
-                any | ((own_cpu <= cpu) & (own_memory <= memory))
-            })
+        // Whole-lane masks, rather than booleans, let the compiler use vectors.
+        let mut any = 0;
+        for band in 0..BANDS {
+            any |= -i32::from(self.cpu[band] <= cpu) & -i32::from(self.memory[band] <= memory);
+        }
+        any != 0
     }
 
     fn band(&self, band: usize) -> (f32, f32) {

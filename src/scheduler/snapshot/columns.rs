@@ -1,8 +1,10 @@
 //! What each node has and has left, in search order.
 
+use fearless_simd::Simd;
+
 use super::NodeOrder;
 use crate::cluster::{Cluster, Id, Node, ResourceId};
-use crate::scheduler::lanes::{Column, WIDTH};
+use crate::scheduler::lanes::{Bits, Column, Lanes, WIDTH};
 
 #[derive(Clone, Debug, Default)]
 pub struct ResourceColumns {
@@ -11,20 +13,34 @@ pub struct ResourceColumns {
     pub allocatable_min: f64,
     /// Negative on an overcommitted node.
     pub free: Column,
-    /// For cpu and memory, what is free once absent requests count as their defaults.
+    /// The nodes that have none of the resource.
+    pub lacking: Bits,
+    /// The nodes that have none of it left.
+    exhausted: Bits,
+    /// The nodes with pods whose absent requests count as a default in the Fit score.
+    defaulted: Bits,
+    /// What is free with those defaults counted. Only cpu and memory have it.
     free_when_scored: Column,
-    /// A bit for each node that has none of the resource.
-    pub lacking: Vec<u64>,
 }
 
 impl ResourceColumns {
-    /// What the Fit score takes to be free.
+    /// What the Fit score takes to be free. Most blocks need no column of their own to be read.
     #[inline(always)]
-    pub fn free_when_scored(&self) -> &Column {
-        if self.free_when_scored.0.is_empty() {
-            &self.free
+    pub fn free_when_scored(&self, block: usize) -> &Lanes {
+        if self.defaulted.0[block] == 0 {
+            &self.free.0[block]
         } else {
-            &self.free_when_scored
+            &self.free_when_scored.0[block]
+        }
+    }
+
+    /// The nodes of a block that have `amount` free, which is at least 1.
+    #[inline(always)]
+    pub fn with_free<S: Simd>(&self, simd: S, block: usize, amount: f64) -> u64 {
+        if amount == 1.0 {
+            !self.exhausted.0[block]
+        } else {
+            self.free.0[block].at_least(simd, amount)
         }
     }
 }
@@ -61,8 +77,13 @@ impl Columns {
                 } else {
                     0
                 });
-            columns.lacking.clear();
-            columns.lacking.resize(count.div_ceil(WIDTH), 0);
+            for bits in [
+                &mut columns.lacking,
+                &mut columns.exhausted,
+                &mut columns.defaulted,
+            ] {
+                bits.reset(count);
+            }
         }
         self.changed_at.resize(count.div_ceil(WIDTH), 0);
         for (position, &id) in order.nodes().iter().enumerate() {
@@ -75,28 +96,27 @@ impl Columns {
         for (index, columns) in self.by_resource.iter_mut().enumerate() {
             let allocatable = node.allocatable.get(ResourceId::from_index(index));
             columns.allocatable[position] = allocatable as f64;
-            columns.allocatable_min = columns.allocatable_min.min(allocatable as f64);
-            let lacking = &mut columns.lacking[position / WIDTH];
-            *lacking = *lacking & !(1 << (position % WIDTH))
-                | u64::from(allocatable == 0) << (position % WIDTH);
+            if (allocatable as f64) < columns.allocatable_min {
+                columns.allocatable_min = allocatable as f64;
+            }
+            columns.lacking.set(position, allocatable == 0);
         }
         self.read_requests(position, node, clock);
     }
 
     #[inline]
     pub fn read_requests(&mut self, position: usize, node: &Node, clock: u64) {
+        let scored = [node.scored_cpu_millis, node.scored_memory_bytes];
         for (index, columns) in self.by_resource.iter_mut().enumerate() {
             let resource = ResourceId::from_index(index);
-            columns.free[position] =
-                (node.allocatable.get(resource) - node.requested.get(resource)) as f64;
-        }
-        let scored = [
-            (ResourceId::CPU, node.scored_cpu_millis),
-            (ResourceId::MEMORY, node.scored_memory_bytes),
-        ];
-        for (resource, requested) in scored {
-            let free = node.allocatable.get(resource) - requested;
-            self.by_resource[resource.index()].free_when_scored[position] = free as f64;
+            let (allocatable, requested) =
+                (node.allocatable.get(resource), node.requested.get(resource));
+            columns.free[position] = (allocatable - requested) as f64;
+            columns.exhausted.set(position, requested >= allocatable);
+            if let Some(&scored) = scored.get(index) {
+                columns.free_when_scored[position] = (allocatable - scored) as f64;
+                columns.defaulted.set(position, scored != requested);
+            }
         }
         self.changed_at[position / WIDTH] = clock;
     }

@@ -23,6 +23,8 @@ const SHARED_BUFFERS: usize = 8;
 const PODS_WORTH_KEEPING: i64 = 256;
 const KEPT_BYTES_MAX: usize = 32 << 20;
 
+static NO_COUNTS: Lanes = Lanes([0.0; WIDTH]);
+
 id_type!(TallyId);
 
 /// Which pods a tally counts.
@@ -107,10 +109,12 @@ impl Tally {
                 }
                 return;
             }
-            Layout::PerNode if self.occupied.0[block] == 0 => {
-                return sums.add_where(simd, topology.labelled.0[block] & nodes, offset);
-            }
-            Layout::PerNode => &self.counts.0[block],
+            // Most blocks count no pod, and need not be fetched from memory.
+            Layout::PerNode => std::hint::select_unpredictable(
+                self.occupied.0[block] == 0,
+                &NO_COUNTS,
+                &self.counts.0[block],
+            ),
             Layout::Many => {
                 gathered = self.gather(topology, block);
                 &gathered
@@ -291,11 +295,8 @@ impl Tallies {
         tally.clear(topology.domains);
         tally.made_for = Some(shape.stamp(key.eligible));
         if let Some(rule) = key.eligible {
-            topology.domains_of(
-                shape.masks.bits(rule).0.iter().copied().enumerate(),
-                &mut tally.eligible_domains,
-            );
-            tally.eligible_count = tally.eligible_domains.count();
+            let eligible = shape.masks.bits(rule).0.iter().copied().enumerate();
+            tally.eligible_count = topology.count_domains(eligible, &mut tally.eligible_domains);
         }
         let (classes, counts_terminating): (&[ClassId], _) = match key.counted {
             Counted::Members(group) => (cluster.group_classes(group), true),
@@ -303,14 +304,22 @@ impl Tallies {
             Counted::Holders(term) => (terms.holders(term), true),
             Counted::Overlooked(_) => (&[], false),
         };
+        let eligible = key.eligible.map(|rule| shape.masks.bits(rule));
         for &class in classes {
-            for placed in &cluster.class(class).placed {
-                tally.add(
-                    &key,
-                    shape,
-                    placed.node,
-                    i32::from(counts_terminating || !placed.is_terminating),
-                );
+            let placed = cluster
+                .class(class)
+                .placed
+                .iter()
+                .filter(|placed| counts_terminating || !placed.is_terminating);
+            let positions = placed.filter_map(|placed| shape.order.position(placed.node));
+            for position in
+                positions.filter(|&position| eligible.is_none_or(|eligible| eligible.get(position)))
+            {
+                if let Some(domain) = topology.domain(position) {
+                    tally.counts[domain] += 1.0;
+                    tally.occupied.0[domain / WIDTH] |= 1 << (domain % WIDTH);
+                    tally.total += 1;
+                }
             }
         }
     }

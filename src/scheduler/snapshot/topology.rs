@@ -72,26 +72,34 @@ impl Topology {
         self.order_version == Some(order.version)
     }
 
-    /// Sets a bit for the domain of each node in the blocks.
+    /// How many domains the nodes in the blocks have. Sets a bit for each in `domains`.
     #[inline(always)]
-    pub fn domains_of(&self, blocks: impl Iterator<Item = (usize, u64)>, domains: &mut Bits) {
+    pub fn count_domains(
+        &self,
+        blocks: impl Iterator<Item = (usize, u64)> + Clone,
+        domains: &mut Bits,
+    ) -> usize {
         domains.reset(self.domains);
-        for (block, nodes) in blocks {
-            let nodes = nodes & self.labelled.0[block];
-            match &self.layout {
-                Layout::PerNode => domains.0[block] |= nodes,
-                Layout::Few(masks) => {
-                    for (domain, mask) in masks.iter().enumerate() {
-                        domains.0[0] |= u64::from(mask.0[block] & nodes != 0) << domain;
-                    }
-                }
-                Layout::Many => {
-                    for position in positions(block, nodes) {
-                        domains.set(self.domain_of[position] as usize, true);
-                    }
+        let labelled = blocks.map(|(block, nodes)| (block, nodes & self.labelled.0[block]));
+        match &self.layout {
+            Layout::PerNode => labelled.for_each(|(block, nodes)| domains.0[block] |= nodes),
+            Layout::Few(masks) => {
+                let is_there = |mask: &Bits| {
+                    labelled
+                        .clone()
+                        .any(|(block, nodes)| mask.0[block] & nodes != 0)
+                };
+                domains.0[0] = masks
+                    .iter()
+                    .rfold(0, |word, mask| word << 1 | u64::from(is_there(mask)));
+            }
+            Layout::Many => {
+                for position in labelled.flat_map(|(block, nodes)| positions(block, nodes)) {
+                    domains.set(self.domain_of[position] as usize, true);
                 }
             }
         }
+        domains.count()
     }
 
     fn read_values(&mut self, key: &str, cluster: &Cluster) {
