@@ -149,6 +149,10 @@ impl Cluster {
         self.classes.get(id)
     }
 
+    pub fn class_ids(&self) -> impl Iterator<Item = ClassId> + use<> {
+        self.classes.ids()
+    }
+
     /// The class of pods like this, made if it is new. Callers keep the id: this hashes the spec.
     pub fn intern_class(&mut self, key: ClassKey) -> ClassId {
         if let Some(index) = self.classes.0.get_index_of(&key) {

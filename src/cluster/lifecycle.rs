@@ -53,6 +53,7 @@ impl NewPod {
 
 impl Cluster {
     /// Adds a pod that has passed admission.
+    #[inline]
     pub fn add_pod(&mut self, new: NewPod) -> PodId {
         let class = self.classes.get(new.class);
         let given = match &new.name {
@@ -187,7 +188,6 @@ impl Cluster {
         pod.state.without(PodState::READY | PodState::AVAILABLE)
     }
 
-    #[inline]
     fn advance(&mut self, id: PodId, state: PodState) {
         if self.pod(id).state != state {
             let change = self.reindex(id, state);
@@ -195,6 +195,8 @@ impl Cluster {
         }
     }
 
+    /// Inlined so that the change is built in place: reading it back from memory stalls.
+    #[inline(always)]
     fn reindex(&mut self, id: PodId, after: PodState) -> PodChange {
         let pod = &mut self.pods.slots[id.slot()];
         let before = std::mem::replace(&mut pod.state, after);

@@ -50,9 +50,14 @@ impl Amounts {
     /// Adds a pod's requests, its one of `pods` included. A `sign` of -1 takes them away.
     #[inline]
     pub fn add_pod(&mut self, requests: &Requests, resources: &Resources, sign: i64) {
-        self.add(ResourceId::PODS, sign);
-        self.add(ResourceId::CPU, sign * requests.cpu_millis);
-        self.add(ResourceId::MEMORY, sign * requests.memory_bytes);
+        // In the order of their ids.
+        let native = [requests.cpu_millis, requests.memory_bytes, 1];
+        if self.0.len() < native.len() {
+            self.0.resize(native.len(), 0);
+        }
+        for (total, amount) in self.0.iter_mut().zip(native) {
+            *total = total.wrapping_add(sign * amount);
+        }
         for &(resource, amount) in resources.others(requests.other) {
             self.add(resource, sign * amount);
         }

@@ -2,7 +2,7 @@
 //!
 //! Unlike `time::Alarms`, these are indexed by dense numbers, as every pod sets some.
 
-use crate::cluster::{Id, PodId};
+use crate::cluster::{Cluster, Id, PodId, prefetch};
 use crate::time::{EventQueue, Span, Time};
 
 /// Something with a small, dense number of its own.
@@ -91,6 +91,19 @@ impl<K: Keyed> Timers<K> {
     #[inline]
     pub fn next_wake(&self) -> Option<Time> {
         self.queue.next_time().filter(|_| !self.is_empty())
+    }
+}
+
+impl Timers<PodId> {
+    /// As `pop_due`, while a pod whose timer rings soon is fetched from memory.
+    #[inline]
+    pub fn pop_due_pod(&mut self, cluster: &Cluster) -> Option<PodId> {
+        let pod = self.pop_due(cluster.now())?;
+        if let Some(&slot) = self.queue.upcoming() {
+            prefetch(&self.entries[slot as usize]);
+            cluster.prefetch_pod(slot as usize);
+        }
+        Some(pod)
     }
 }
 

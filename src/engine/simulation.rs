@@ -43,6 +43,8 @@ pub struct Simulation {
     pub(super) delivered: usize,
     /// Whether the present instant still has to be run.
     pub(super) is_due: bool,
+    /// The earliest timer of any part, when the last instant ended.
+    pub(super) next_wake: Option<Time>,
     pub(super) last_change: Time,
     /// The loop because of which the run was stopped.
     pub(super) endless: Option<String>,
@@ -64,6 +66,7 @@ impl Simulation {
             recorder: Recorder::new(options.history),
             delivered: 0,
             is_due: true,
+            next_wake: None,
             last_change: Time::ZERO,
             endless: None,
             cluster,
@@ -71,6 +74,7 @@ impl Simulation {
             scenario,
         };
         simulation.scheduler.watch.always = looks;
+        simulation.prepare();
         simulation.reseed(simulation.seed);
         Ok(simulation)
     }
@@ -108,7 +112,7 @@ impl Simulation {
 
     /// Runs until nothing more would change, whatever the Scenario's duration.
     pub fn run_until_quiet(&mut self) {
-        while (self.is_due || self.activity() > Activity::Idle)
+        while (self.is_due || self.is_at_least(Activity::Waiting))
             && !self.finds_loop()
             && self.step(Time::NEVER)
         {}
@@ -121,7 +125,7 @@ impl Simulation {
         let duration = self.scenario.spec.duration;
         let end = duration.map_or(Time::NEVER, |duration| Time::ZERO + duration);
         while (duration.is_some() || !self.finds_loop()) && self.step(end) {
-            if self.activity() < Activity::Unsettled && self.timeline.is_script_done() {
+            if !self.is_at_least(Activity::Unsettled) && self.timeline.is_script_done() {
                 return true;
             }
         }

@@ -21,7 +21,7 @@ impl Simulation {
             return false;
         }
         if !std::mem::take(&mut self.is_due) {
-            let Some(next) = self.next_wake().filter(|&next| next <= end) else {
+            let Some(next) = self.next_wake.filter(|&next| next <= end) else {
                 return false;
             };
             self.cluster.set_now(next.max(self.now()));
@@ -30,12 +30,14 @@ impl Simulation {
         true
     }
 
-    pub(super) fn activity(&self) -> Activity {
-        let busiest = self.controllers.activity().max(self.timeline.activity());
-        busiest
-            .max(self.pools.activity())
-            .max(self.scheduler.activity())
-            .max(self.autoscalers.activity())
+    /// Whether any part is at least so busy.
+    #[inline]
+    pub(super) fn is_at_least(&self, activity: Activity) -> bool {
+        self.controllers.activity() >= activity
+            || self.timeline.activity() >= activity
+            || self.pools.activity() >= activity
+            || self.scheduler.activity() >= activity
+            || self.autoscalers.activity() >= activity
     }
 
     pub(super) fn is_stalled(&self) -> bool {
@@ -47,7 +49,7 @@ impl Simulation {
     /// Whether a loop has gone on for long enough to end a run that has no duration.
     pub(super) fn finds_loop(&mut self) -> bool {
         let minute_ends = self
-            .next_wake()
+            .next_wake
             .is_some_and(|next| next >= self.now().next_multiple(LOOP_CHECK_PERIOD));
         if minute_ends
             && !self.is_due
@@ -71,7 +73,8 @@ impl Simulation {
         of_autoscalers.or_else(|| self.controllers.endless(&self.cluster))
     }
 
-    fn next_wake(&self) -> Option<Time> {
+    #[inline]
+    fn earliest_timer(&self) -> Option<Time> {
         let first = earliest(self.controllers.next_wake(), self.timeline.next_wake());
         earliest(
             earliest(first, self.pools.next_wake()),
@@ -118,14 +121,28 @@ impl Simulation {
         }
         self.autoscalers
             .act(&mut self.cluster, &self.scheduler, &mut self.pools);
-        if self.has_news() || self.next_wake().is_some_and(|next| next <= self.now()) {
+        if self.has_news() {
             return true;
         }
-        let activity = self.activity();
-        (activity < Activity::Unsettled
+        self.next_wake = self.earliest_timer();
+        self.next_wake.is_some_and(|next| next <= self.now())
+            || (self.timeline.has_commands() && self.move_commands_on())
+    }
+
+    /// Starts the next line of the script, or gives up on a command that is blocked for good.
+    fn move_commands_on(&mut self) -> bool {
+        (!self.is_at_least(Activity::Unsettled)
             && self.timeline.on_settled(&mut self.cluster, &mut self.pools))
-            || (activity == Activity::Idle
+            || (!self.is_at_least(Activity::Waiting)
                 && self.timeline.on_stuck(&mut self.cluster, &mut self.pools))
+    }
+
+    /// Does the part of time 0 in which chance has no say, so that a sweep's runs can share it.
+    pub(super) fn prepare(&mut self) {
+        self.deliver();
+        self.controllers.act(&mut self.cluster);
+        self.deliver();
+        self.scheduler.plan_ahead(&mut self.cluster);
     }
 
     fn has_news(&self) -> bool {

@@ -123,6 +123,20 @@ impl Scheduler {
         self.queue.last_failures()
     }
 
+    /// Plans for the pods that wait, without queueing them: that draws their lots.
+    pub fn plan_ahead(&mut self, cluster: &mut Cluster) {
+        self.placer.snapshot.follow(cluster);
+        self.placer.snapshot.refresh_columns(cluster);
+        for class in cluster.class_ids() {
+            if cluster.class(class).counts.waiting > 0 {
+                self.placer
+                    .plans
+                    .of(class, cluster, &mut self.placer.snapshot);
+            }
+        }
+        self.queue.wake(cluster, &mut self.placer, false);
+    }
+
     /// Tries every pod that is due.
     #[inline]
     pub fn act(&mut self, cluster: &mut Cluster) {

@@ -8,6 +8,7 @@ use super::Time;
 /// Timers are sorted in batches of at least this many, and of this share of all that are left.
 const BATCH_MIN: usize = 64;
 const BATCHES: usize = 6;
+const LOOK_AHEAD: usize = 8;
 
 /// How much a part of the simulation still has to do. The busiest part decides for the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,6 +134,15 @@ impl<E> EventQueue<E> {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.next == Time::NEVER
+    }
+
+    /// An event that will come out soon, though not next.
+    #[inline]
+    pub fn upcoming(&self) -> Option<&E> {
+        self.batch
+            .len()
+            .checked_sub(LOOK_AHEAD)
+            .map(|index| &self.batch[index].event)
     }
 
     /// The next event that is due at or before `now`.

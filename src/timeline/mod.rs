@@ -86,6 +86,12 @@ impl Timeline {
         self.script.push_back(command);
     }
 
+    /// Whether any command is under way, or any line of the script is still to start.
+    #[inline]
+    pub fn has_commands(&self) -> bool {
+        !self.tasks.is_empty() || !self.script.is_empty()
+    }
+
     /// Whether every line of the script has run.
     pub fn is_script_done(&self) -> bool {
         self.script.is_empty() && !self.is_script_running()

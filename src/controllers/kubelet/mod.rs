@@ -192,10 +192,10 @@ impl Kubelet {
             self.take_steps(cluster, may_draw);
         }
         let now = cluster.now();
-        while let Some(pod) = self.shutdowns.pop_due(now) {
+        while let Some(pod) = self.shutdowns.pop_due_pod(cluster) {
             self.take(cluster, pod, Step::Remove);
         }
-        while let Some(pod) = self.startups.pop_due(now) {
+        while let Some(pod) = self.startups.pop_due_pod(cluster) {
             self.take(cluster, pod, Step::BecomeReady);
         }
         while let Some(pod) = self.availabilities.pop_due(now) {
@@ -206,7 +206,7 @@ impl Kubelet {
                 cluster.promote_pod(pod, PodState::AVAILABLE);
             }
         }
-        while let Some(pod) = self.completions.pop_due(now) {
+        while let Some(pod) = self.completions.pop_due_pod(cluster) {
             self.take(cluster, pod, Step::Succeed);
         }
         while let Some(pod) = self.expiries.pop_due(now) {

@@ -1,0 +1,34 @@
+//! A hint to the processor, for a pod whose timer is about to ring. Timers come in no order of
+//! memory, and waiting for it would otherwise be most of what a start-up costs.
+
+use super::{Cluster, Pod};
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn fetch(_sse2: Sse2, address: *const i8) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address);
+    }
+);
+
+/// Starts loading a value into the cache. It has no other effect.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+        let start = std::ptr::from_ref(value).cast::<i8>();
+        for offset in (0..size_of::<T>()).step_by(64).chain([size_of::<T>() - 1]) {
+            fetch(sse2, start.wrapping_add(offset));
+        }
+    }
+    let _ = value;
+}
+
+impl Cluster {
+    /// For the pod with this `PodId::slot`.
+    #[inline(always)]
+    pub fn prefetch_pod(&self, slot: usize) {
+        prefetch::<Pod>(&self.pods.slots[slot]);
+    }
+}
