@@ -37,6 +37,16 @@ fn some_of(names: &[impl fmt::Display]) -> String {
         }
 }
 
+/// kube-scheduler's reasons for some nodes, as a phrase.
+fn title(nodes: usize, reasons: &[Text]) -> String {
+    let (subject, reasons) = (counted(nodes, "node"), reasons.join(", "));
+    match reasons.strip_prefix("node(s) ") {
+        Some(rest) if nodes == 1 => format!("{subject} {}", rest.replacen("were ", "was ", 1)),
+        Some(rest) => format!("{subject} {rest}"),
+        None => format!("{subject}: {reasons}"),
+    }
+}
+
 /// A plugin's name, short enough to head a column.
 fn heading(plugin: &str) -> &str {
     match plugin {
@@ -129,13 +139,8 @@ impl ExplanationScreen<'_> {
         let size = |group: &Group| group.values().map(|(_, names)| names.len()).sum::<usize>();
         groups.sort_by(|_, one, _, other| size(other).cmp(&size(one)));
         for ((plugin, reasons), group) in groups.iter_mut().take(REASONS_MAX) {
-            let reasons = printable(&reasons.join(", ").replace("node(s) ", ""));
-            writeln!(
-                out,
-                "\n{BOLD}{}: {reasons}{BOLD:#} ({})",
-                counted(size(group), "node"),
-                printable(plugin)
-            )?;
+            let title = printable(&title(size(group), reasons));
+            writeln!(out, "\n{BOLD}{title}{BOLD:#} ({})", printable(plugin))?;
             group.sort_by(|_, one, _, other| {
                 one.0
                     .total_cmp(&other.0)

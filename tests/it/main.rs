@@ -11,6 +11,7 @@ mod examples;
 mod fit;
 mod get;
 mod input;
+mod manual;
 mod metrics;
 mod objects;
 mod output;
