@@ -6,6 +6,7 @@ use super::{RunOptions, Simulation};
 use crate::cluster::{Cluster, PodId, PodState};
 use crate::model::scenario::{Scenario, split_workload};
 use crate::outcome::Explanation;
+use crate::scheduler::Watch;
 use crate::time::Time;
 
 /// The pod of that name, or of the workload of that name: one that waits, else its newest.
@@ -50,6 +51,29 @@ fn subject(cluster: &Cluster, text: &str) -> Result<PodId, String> {
     })
 }
 
+/// Replacements of a pod's victims may wake it again in the instant that it preempts them. Unless
+/// it then gets the node that it made room on, the attempt that preempted is the one to show.
+fn most_telling(watch: Watch) -> Option<Explanation> {
+    let last = watch.last.map(|seen| seen.explain());
+    let Some(mut preempting) = watch.preempting.map(|seen| seen.explain()) else {
+        return last;
+    };
+    let Some(node) = last.as_ref().and_then(|last| last.node.as_ref()) else {
+        return Some(preempting);
+    };
+    if preempting
+        .preemption
+        .as_ref()
+        .is_some_and(|found| found.node == *node)
+    {
+        return last;
+    }
+    preempting.notes.push(format!(
+        "Later in the same instant, it found room on {node} instead."
+    ));
+    Some(preempting)
+}
+
 impl Simulation {
     /// The last scheduling attempt, up to `at` or the end, for `[NAMESPACE/]NAME`: a pod or a
     /// workload.
@@ -63,18 +87,15 @@ impl Simulation {
         first.run_to(at);
 
         let id = subject(&first.cluster, pod)?;
-        let mut seen = None;
+        let mut explanation = None;
         if let Some(instant) = first.last_attempt(id) {
             let mut second = Simulation::new(scenario, &options)?;
             second.scheduler.watch.instants.insert(instant);
             second.scheduler.watch.subject = Some(first.cluster.pod(id).serial);
             second.run_until(instant);
-            seen = second.scheduler.watch.seen.take();
+            explanation = most_telling(second.scheduler.watch);
         }
-        let explanation = match seen.map(|seen| *seen) {
-            Some((sandbox, pod, lot)) => sandbox.explain(pod, lot),
-            None => first.explain_as_if_new(id),
-        };
+        let explanation = explanation.unwrap_or_else(|| first.explain_as_if_new(id));
         let notes = first
             .scenario
             .not_modelled

@@ -308,6 +308,7 @@ impl Scheduler {
             }
         }
         snapshot.nominate(id, Some(node), cluster);
+        self.watch.note_preemption(id);
         for &victim in victims {
             cluster.announce_pod(victim, "Preempted", |cluster| {
                 format!(

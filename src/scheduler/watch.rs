@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Sandbox;
 use super::cycle::Placer;
 use crate::cluster::{Cluster, PodId};
+use crate::outcome::Explanation;
 use crate::time::Time;
 
 /// At a watched instant no attempt is skipped, and each failure leaves its message on the pod.
@@ -14,8 +15,24 @@ pub struct Watch {
     pub instants: BTreeSet<Time>,
     /// The `Pod::serial` of a pod to be explained.
     pub subject: Option<u64>,
-    /// Everything as it stood just before that pod's last watched attempt, with the pod's lot.
-    pub seen: Option<Box<(Sandbox, PodId, u32)>>,
+    /// That pod's last watched attempt, unless it was the one in `preempting`.
+    pub last: Option<Box<Seen>>,
+    /// Its first watched attempt that found victims.
+    pub preempting: Option<Box<Seen>>,
+}
+
+/// Everything as it stood just before an attempt.
+#[derive(Clone, Debug)]
+pub struct Seen {
+    sandbox: Sandbox,
+    pod: PodId,
+    lot: u32,
+}
+
+impl Seen {
+    pub fn explain(self) -> Explanation {
+        self.sandbox.explain(self.pod, self.lot)
+    }
 }
 
 impl Watch {
@@ -26,7 +43,17 @@ impl Watch {
 
     pub(super) fn look(&mut self, pod: PodId, lot: u32, cluster: &Cluster, placer: &Placer) {
         if self.subject == Some(cluster.pod(pod).serial) {
-            self.seen = Some(Box::new((Sandbox::of(cluster, placer), pod, lot)));
+            self.last = Some(Box::new(Seen {
+                sandbox: Sandbox::of(cluster, placer),
+                pod,
+                lot,
+            }));
+        }
+    }
+
+    pub(super) fn note_preemption(&mut self, pod: PodId) {
+        if self.preempting.is_none() {
+            self.preempting = self.last.take_if(|seen| seen.pod == pod);
         }
     }
 }
