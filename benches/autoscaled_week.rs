@@ -1,4 +1,4 @@
-//! A week of daily traffic on 20 autoscaled services, for which the cluster grows to nearly 500
+//! A week of daily traffic on 20 autoscaled services, for which the cluster grows to over 450
 //! nodes and shrinks again each day; and a year of the same cluster under a level load.
 
 use std::sync::Arc;
