@@ -213,12 +213,8 @@ impl Scheduler {
             None => self.decide_to_accept(change.class, cluster),
         };
         if accepts {
-            self.queue.add(
-                change.pod,
-                cluster.class(change.class).priority,
-                self.lots.next_u32(),
-                cluster.now(),
-            );
+            self.queue
+                .add(change.pod, change.class, self.lots.next_u32(), cluster);
         }
     }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::cycle::{Attempt, Trial};
 use super::plugins::pod_topology_spread::{self, Services};
-use super::plugins::{Plugin, Scorer, node_resources, volume_binding};
+use super::plugins::{Plugin, PluginSet, Scorer, node_resources, volume_binding};
 use super::profile::Profile;
 use super::snapshot::{Counted, NodeRule, RuleId, Snapshot, TallyId, TallyKey, TopologyId};
 use crate::cluster::{ClassId, Cluster, NodeId};
@@ -94,6 +94,23 @@ impl Plan {
     /// Whether its filters' answer for a node depends on that node and its pods alone.
     pub fn is_node_local(&self) -> bool {
         self.filter_tallies == 0 && !self.is_fleeting
+    }
+
+    /// The plugins of the checks after the leading rules, whose answers change as pods come and go.
+    /// None if anything but the check for room could tell two pods of the class apart.
+    pub fn varying_plugins(&self) -> PluginSet {
+        let varying = self
+            .checks
+            .iter()
+            .skip_while(|check| matches!(check.test, Test::Rule(_)));
+        let plugins = varying.fold(PluginSet::default(), |set, check| set | check.plugin);
+        let is_uniform =
+            plugins.contains(Plugin::NodeResourcesFit) && !plugins.contains(Plugin::Custom(0));
+        if is_uniform && !self.is_fleeting {
+            plugins
+        } else {
+            PluginSet::default()
+        }
     }
 
     /// Whether only rules come before the check for room. A pod that finds no room then fails in

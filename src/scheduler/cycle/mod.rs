@@ -11,7 +11,7 @@ mod workspace;
 
 use std::sync::Arc;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 pub use attempt::{Attempt, Rejection};
 pub use diagnosis::{Diagnosis, Reasons};
@@ -22,7 +22,8 @@ pub use trial::Trial;
 pub use workspace::{Failure, Terms, Workspace};
 
 use super::Tuning;
-use super::lanes::WIDTH;
+use super::lanes::{Bits, WIDTH};
+use super::plan::Test;
 use super::plugins::node_resources::Demand;
 use super::profile::Profile;
 use super::snapshot::Snapshot;
@@ -126,6 +127,24 @@ impl Placer {
         match workspace.choose(&attempt, terms.lot) {
             Some(position) => Ok(attempt.snapshot.node_at(position)),
             None => Err(workspace.fail(&attempt, terms)),
+        }
+    }
+
+    /// The nodes that would take the pod if it were small enough.
+    pub fn find_open_nodes(&mut self, cluster: &mut Cluster, pod: PodId, open: &mut Bits) {
+        let (attempt, workspace) = self.prepare(cluster, pod);
+        let count = attempt.snapshot.node_count();
+        open.reset(count);
+        if count > 0 {
+            search::fill_range(&mut open.0, 0, 0, count);
+        }
+        for check in attempt
+            .plan
+            .checks
+            .iter()
+            .filter(|check| !matches!(check.test, Test::Room))
+        {
+            dispatch!(attempt.level, simd => attempt.narrow(simd, check, &mut workspace.cache, 0, &mut open.0));
         }
     }
 

@@ -17,6 +17,8 @@ pub struct Failure {
     pub preemption: Preemption,
     /// No node has room for the pod, with or without victims, and its size alone says so.
     pub is_too_large: bool,
+    /// The plan's `varying_plugins`, if every node was searched.
+    pub varying: PluginSet,
     pub message: Option<Text>,
 }
 
@@ -191,13 +193,19 @@ impl Workspace {
         } else {
             Preemption::NotTried
         };
-        let is_plain = count > 0 && named.is_none() && plan.is_plain();
+        let has_searched_all = count > 0 && named.is_none();
+        let is_plain = has_searched_all && plan.is_plain();
         let came_close = matches!(
             preemption,
             Preemption::Found { .. } | Preemption::NoNode { came_close: true }
         );
         Failure {
             rejecting: diagnosis.rejecting,
+            varying: if has_searched_all {
+                plan.varying_plugins()
+            } else {
+                PluginSet::default()
+            },
             is_too_large: is_plain && !diagnosis.found_room && !came_close,
             message: diagnosis
                 .reasons

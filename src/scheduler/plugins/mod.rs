@@ -287,6 +287,19 @@ impl PluginSet {
         self.0 >> plugin.rank() & 1 == 1
     }
 
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// With all of `others`, if it has any of them.
+    pub fn widened(self, others: PluginSet) -> PluginSet {
+        if self.0 & others.0 == 0 {
+            self
+        } else {
+            PluginSet(self.0 | others.0)
+        }
+    }
+
     /// Whether only the periodic retry may notice that the pod now fits.
     pub fn may_oversleep(self) -> bool {
         self.0 & !PluginSet::RELIABLE.0 != 0

@@ -4,14 +4,17 @@
 //! no effect but a new timestamp. Only a node that has since been freed can take one, so a line
 //! looks up which of its pods fit such a node, hands those over for real attempts in queue order,
 //! and moves the timestamp of all the rest at once.
+//!
+//! A crowded class's line also takes pods that have room somewhere, but that spreading, affinity or
+//! ports keep out. Any change may open a node for those, so such a line looks at all open nodes.
 
+use super::room::Room;
 use super::size_index::{Size, SizeIndex};
 use super::turns::{Standing, Ticket};
-use crate::cluster::{ClassId, Cluster, NodeId, OtherRequests, PodId, Requests, ResourceId};
-use crate::scheduler::cycle::Placer;
-use crate::scheduler::plan::{Check, Plan, Test};
-use crate::scheduler::plugins::{Plugin, PluginSet};
-use crate::scheduler::snapshot::{Freed, Snapshot};
+use crate::cluster::{ClassId, IdVec, NodeId, OtherRequests, PodId, Requests};
+use crate::scheduler::lanes::Bits;
+use crate::scheduler::plugins::PluginSet;
+use crate::scheduler::snapshot::Freed;
 
 /// What the pods of a line have in common, besides their standing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +34,11 @@ pub struct Line {
     /// Where its pods may fit by now. No other node takes any.
     pub freed: Vec<Freed>,
     freed_distinct: usize,
+    /// Whether it has taken a pod that had room somewhere.
+    pub has_blocked_pods: bool,
+    /// For each node, the sum of `joins` and its last change when it was found to fit no pod.
+    spent: IdVec<NodeId, u64>,
+    joins: u64,
     /// Whether it has a turn in the queue.
     pub is_awake: bool,
     /// Only the turn that carries this number counts.
@@ -51,6 +59,9 @@ impl Line {
             node_version,
             freed: Vec::new(),
             freed_distinct: 0,
+            has_blocked_pods: false,
+            spent: IdVec::default(),
+            joins: 0,
             is_awake: false,
             version: 0,
             resume: 0,
@@ -80,6 +91,7 @@ impl Line {
             },
         );
         self.len += 1;
+        self.joins += 1;
         true
     }
 
@@ -145,6 +157,43 @@ impl Line {
         }
     }
 
+    /// Any pod that is still in it.
+    pub fn sample(&self) -> Option<PodId> {
+        Some(self.tickets[self.index.first_fitting(Size::ANY, 0, usize::MAX)?].pod)
+    }
+
+    /// As `next_hopeful`, for a line that has blocked pods. `open` has the nodes that pass every check
+    /// but the one for room.
+    pub fn next_unblocked(&mut self, from: usize, room: &Room, open: &Bits) -> Option<usize> {
+        let (snapshot, mut first) = (room.snapshot, usize::MAX);
+        let mut consider = |position: usize| {
+            let node = snapshot.node_at(position);
+            let stamp = snapshot.node_changed_at[node] + self.joins;
+            if first == from
+                || *self.spent.entry(node) == stamp
+                || !(open.get(position) || room.has_victims_on(node))
+            {
+                return;
+            }
+            match room
+                .on(node)
+                .and_then(|size| Some((size, self.index.first_fitting(size, 0, usize::MAX)?)))
+            {
+                Some((_, slot)) if slot >= from => first = first.min(slot),
+                Some((size, _)) => {
+                    first = self.index.first_fitting(size, from, first).unwrap_or(first)
+                }
+                None => self.spent[node] = stamp,
+            }
+        };
+        if room.may_take_victims() {
+            (0..snapshot.node_count()).for_each(consider);
+        } else {
+            open.ones().for_each(&mut consider);
+        }
+        (first != usize::MAX).then_some(first)
+    }
+
     /// The first slot from `from` on whose pod's attempt might do anything. Nodes that offer none
     /// are dropped from `freed`: within one pass, room only shrinks.
     pub fn next_hopeful(
@@ -179,95 +228,5 @@ impl Line {
         });
         self.freed = freed;
         (first != usize::MAX).then_some(first)
-    }
-}
-
-/// Works out how large a pod of a line could be and still get anything from a node.
-pub struct Room<'a> {
-    pub cluster: &'a Cluster,
-    pub snapshot: &'a Snapshot,
-    pub plan: &'a Plan,
-    pub key: LineKey,
-}
-
-impl<'a> Room<'a> {
-    pub fn prepare(key: LineKey, cluster: &'a mut Cluster, placer: &'a mut Placer) -> Room<'a> {
-        placer.load_plan(key.class, None, cluster);
-        Room {
-            cluster,
-            snapshot: &placer.snapshot,
-            plan: placer.plans.current(),
-            key,
-        }
-    }
-
-    fn rules(&self) -> impl Iterator<Item = (&Check, &crate::scheduler::lanes::Bits)> {
-        self.plan.checks.iter().map_while(|check| match check.test {
-            Test::Rule(rule) => Some((check, self.snapshot.shape.masks.bits(rule))),
-            _ => None,
-        })
-    }
-
-    fn on(&self, id: NodeId) -> Option<Size> {
-        let (cluster, position) = (self.cluster, self.snapshot.shape.order.position(id)?);
-        if !self.rules().all(|(_, passing)| passing.get(position)) {
-            return None;
-        }
-        let (node, priority) = (cluster.node(id), cluster.class(self.key.class).priority);
-        let is_lower = |pod: &&PodId| cluster.class(cluster.pod(**pod).class).priority < priority;
-        let mut shift = crate::cluster::Amounts::default();
-        for &pod in self
-            .snapshot
-            .nominations
-            .on(id)
-            .iter()
-            .filter(|pod| !is_lower(pod))
-        {
-            shift.add_pod(&cluster.pod(pod).requests, &cluster.resources, 1);
-        }
-        if self.plan.may_preempt
-            && !self.key.awaits_victims
-            && self.snapshot.has_pods_below(priority)
-        {
-            for &pod in node.pods.iter().filter(is_lower) {
-                shift.add_pod(&cluster.pod(pod).requests, &cluster.resources, -1);
-            }
-        }
-        // A pod that asks for none of a resource fits even where that is overcommitted.
-        let free = |resource| {
-            (node.allocatable.get(resource) - node.requested.get(resource) - shift.get(resource))
-                .max(0)
-        };
-        let is_short = |&(resource, amount): &(ResourceId, i64)| {
-            amount > free(resource) && !self.plan.resources.ignores(&cluster.resources, resource)
-        };
-        let has_the_rest = free(ResourceId::PODS) > 0
-            && !cluster
-                .resources
-                .others(self.key.other)
-                .iter()
-                .any(is_short);
-        has_the_rest.then(|| Size {
-            cpu_millis: free(ResourceId::CPU),
-            memory_bytes: free(ResourceId::MEMORY),
-        })
-    }
-
-    /// The plugins that reject a pod which is too large for every node.
-    pub fn rejecting(&self) -> PluginSet {
-        let (count, mut rejecting) = (self.snapshot.node_count(), PluginSet::default());
-        for (block, first) in (0..count).step_by(64).enumerate() {
-            let mut left = crate::scheduler::lanes::before(count - first);
-            for (check, passing) in self.rules() {
-                if left & !passing.0[block] != 0 {
-                    rejecting |= check.plugin;
-                }
-                left &= passing.0[block];
-            }
-            if left != 0 {
-                rejecting |= Plugin::NodeResourcesFit;
-            }
-        }
-        rejecting
     }
 }

@@ -4,23 +4,30 @@
 //! only when the pass ends, as if the news reached the real queue just too late.
 
 mod backlog;
+mod line_turns;
 mod parking;
+mod room;
 mod size_index;
 mod turns;
 
 use std::cmp::Reverse;
 
-use backlog::{Line, LineKey, Room};
+use backlog::{Line, LineKey};
 pub use turns::Ticket;
-use turns::{Holder, Rank, Standing, Turn, Turns};
+use turns::{Holder, Standing, Turn, Turns};
 
 use super::cycle::{Failure, Placer};
+use super::lanes::Bits;
 use super::plugins::PluginSet;
 use super::plugins::default_preemption::Preemption;
 use super::snapshot::Freed;
-use crate::cluster::{ClassId, Cluster, OrderedMap, PodId};
+use crate::cluster::{ClassId, Cluster, IdVec, OrderedMap, PodId};
 use crate::model::scheduler_config::SchedulerConfig;
 use crate::time::{Span, Time};
+
+/// A class is *crowded* from when this many of its pods wait at once. Whatever would wake one that
+/// lacks room, or one that its other rules keep out, then wakes both: they can share a line.
+const CROWD: u32 = 200;
 
 /// A pod whose turn it is.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +48,7 @@ struct Failed {
     rejecting: PluginSet,
     /// The line that it may join.
     line: Option<LineKey>,
+    is_too_large: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -56,9 +64,12 @@ pub struct Queue {
     lines: OrderedMap<LineKey, Line>,
     /// The lines that have begun their turn and not ended it, each with the slot that is next.
     searching: Vec<(usize, Option<usize>)>,
-    /// The turn last taken.
+    /// The turn of the pod that has just been tried.
     current: Option<Turn>,
     freed_in_pass: Vec<Freed>,
+    crowded: IdVec<ClassId, bool>,
+    /// Working space for lines that have blocked pods.
+    open: Bits,
     backoff_initial: Span,
     backoff_max: Span,
     /// When a parked pod is next retried just for having waited long.
@@ -79,6 +90,8 @@ impl Queue {
             searching: Vec::new(),
             current: None,
             freed_in_pass: Vec::new(),
+            crowded: IdVec::default(),
+            open: Bits::default(),
             backoff_initial: Span::seconds(
                 config
                     .pod_initial_backoff_seconds
@@ -98,7 +111,11 @@ impl Queue {
     }
 
     #[inline]
-    pub fn add(&mut self, pod: PodId, priority: i32, lot: u32, now: Time) {
+    pub fn add(&mut self, pod: PodId, class: ClassId, lot: u32, cluster: &Cluster) {
+        let (priority, now) = (cluster.class(class).priority, cluster.now());
+        if cluster.class(class).counts.waiting >= CROWD {
+            *self.crowded.entry(class) = true;
+        }
         self.issued += 1;
         if self.valid.len() <= pod.slot() {
             self.valid.resize((pod.slot() + 1).next_multiple_of(256), 0);
@@ -149,13 +166,21 @@ impl Queue {
     pub fn fail(&mut self, entry: Entry, failure: &Failure, cluster: &Cluster) {
         let pod = cluster.pod(entry.ticket.pod);
         let awaits_victims = failure.preemption == Preemption::Waits;
-        let is_inert = failure.is_too_large && (awaits_victims || pod.nominated.is_none());
+        let is_crowded = self.crowded.get(pod.class) == Some(&true);
+        let is_blocked = is_crowded && !failure.varying.is_empty() && pod.nominated.is_none();
+        let is_inert =
+            is_blocked || (failure.is_too_large && (awaits_victims || pod.nominated.is_none()));
         self.failed.push(Failed {
             entry: Entry {
                 standing: self.after_failure(entry.standing, cluster.now()),
                 ..entry
             },
-            rejecting: failure.rejecting,
+            rejecting: if is_crowded {
+                failure.rejecting.widened(failure.varying)
+            } else {
+                failure.rejecting
+            },
+            is_too_large: failure.is_too_large,
             line: is_inert.then_some(LineKey {
                 class: pod.class,
                 other: pod.requests.other,
@@ -184,11 +209,12 @@ impl Queue {
     pub fn next(&mut self, cluster: &mut Cluster, placer: &mut Placer) -> Option<Entry> {
         loop {
             placer.snapshot.follow(cluster);
-            if !placer.snapshot.freed.is_empty() {
-                self.take_freed_in_pass(placer);
+            if !placer.snapshot.freed.is_empty() || !self.searching.is_empty() {
+                self.notice_changes(placer);
             }
+            self.current = None;
             let turn = self.turns.pop(cluster.now())?;
-            self.current = Some(turn);
+
             let entry = match turn.holder {
                 Holder::Pod { pod, lot, backoff } => {
                     let standing = Standing {
@@ -210,107 +236,10 @@ impl Queue {
                 }
             };
             if let Some(entry) = entry.filter(|entry| self.is_valid(&entry.ticket)) {
+                self.current = Some(turn);
                 return Some(entry);
             }
         }
-    }
-
-    /// A line's turn either finds its next hopeful pod, or hands over the one that it found.
-    fn advance_line(
-        &mut self,
-        index: usize,
-        version: u32,
-        turn: Turn,
-        cluster: &mut Cluster,
-        placer: &mut Placer,
-    ) -> Option<Entry> {
-        let (&key, line) = self
-            .lines
-            .get_index_mut(index)
-            .filter(|(_, line)| line.version == version)?;
-        let begun = self
-            .searching
-            .iter()
-            .position(|(other, _)| *other == index)
-            .unwrap_or_else(|| {
-                self.searching.push((index, None));
-                self.searching.len() - 1
-            });
-        let found = self.searching[begun].1.take();
-        if let Some(slot) = found.filter(|&slot| line.ticket(slot).sequence == turn.sequence) {
-            line.resume = slot + 1;
-            self.turns.push(Turn {
-                sequence: turn.sequence + 1,
-                ..turn
-            });
-            return Some(Entry {
-                ticket: line.take(slot),
-                standing: line.standing,
-            });
-        }
-        let room = Room::prepare(key, cluster, placer);
-        if turn.sequence == u64::MAX {
-            self.searching.swap_remove(begun);
-            self.end_line(index, &room);
-            return None;
-        }
-        let valid = &self.valid;
-        let slot = line.next_hopeful(line.resume, &room, |pod| valid.get(pod.slot()).copied());
-        self.searching[begun].1 = slot;
-        self.turns.push(Turn {
-            sequence: slot.map_or(u64::MAX, |slot| line.ticket(slot).sequence),
-            ..turn
-        });
-        None
-    }
-
-    /// All the pods still in the line have now failed once more.
-    fn end_line(&mut self, index: usize, room: &Room) {
-        let standing = self.after_failure(self.lines[index].standing, room.cluster.now());
-        let line = &mut self.lines[index];
-        if line.node_version != room.snapshot.node_version {
-            (line.rejecting, line.node_version) = (room.rejecting(), room.snapshot.node_version);
-        }
-        (line.standing, line.is_awake) = (standing, false);
-        line.freed.clone_from(&self.freed_in_pass);
-    }
-
-    /// Room that appears during a pass is there for every pod whose turn is still to come.
-    fn take_freed_in_pass(&mut self, placer: &mut Placer) {
-        self.freed_in_pass.extend(&placer.snapshot.freed);
-        self.take_freed(placer);
-        let Some(current) = self.current else {
-            return;
-        };
-        for (index, found) in &mut self.searching {
-            let line = &mut self.lines[*index];
-            (*found, line.version, line.resume) =
-                (None, line.version + 1, line.slot_from(current.sequence + 1));
-            let holder = Holder::Line(*index as u32, line.version);
-            self.turns.push(Turn {
-                rank: current.rank,
-                sequence: current.sequence + 1,
-                holder,
-            });
-        }
-    }
-
-    fn wake_line(&mut self, index: usize, now: Time, one_by_one: bool) {
-        let line = &mut self.lines[index];
-        if one_by_one {
-            let standing = line.standing;
-            return line
-                .take_all()
-                .into_iter()
-                .for_each(|ticket| self.turns.push(Turn::of(ticket, standing, now)));
-        }
-        (line.is_awake, line.version, line.resume) = (true, line.version + 1, 0);
-        let holder = Holder::Line(index as u32, line.version);
-        self.turns.push(Turn {
-            rank: Rank::of(line.standing, now),
-            sequence: 0,
-            holder,
-        });
     }
 
     /// When each pod that is parked last failed.

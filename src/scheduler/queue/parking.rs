@@ -44,9 +44,15 @@ impl Queue {
     #[inline]
     pub fn activity(&self, now: Time) -> Activity {
         let may_oversleep = || {
-            self.parked
-                .keys()
-                .any(|(_, rejecting)| rejecting.may_oversleep())
+            let mut groups = self
+                .parked
+                .iter()
+                .filter(|((_, rejecting), _)| rejecting.may_oversleep());
+            groups.any(|(_, entries)| entries.iter().any(|entry| self.is_valid(&entry.ticket)))
+                || self
+                    .lines
+                    .values()
+                    .any(|line| line.rejecting.may_oversleep() && !line.is_empty())
         };
         if self.has_turns() {
             Activity::Unsettled
@@ -68,7 +74,6 @@ impl Queue {
     /// Parks the pods that failed in the pass that has just ended.
     #[inline]
     pub fn end_pass(&mut self, cluster: &Cluster, node_version: u64, uses_lines: bool) {
-        self.current = None;
         if !self.failed.is_empty() || !self.lines.is_empty() {
             self.park_failed(cluster, node_version, uses_lines);
         }
@@ -101,6 +106,7 @@ impl Queue {
             entry,
             rejecting,
             line,
+            is_too_large,
         }: &Failed,
         cluster: &Cluster,
         node_version: u64,
@@ -113,8 +119,10 @@ impl Queue {
             line.freed.clone_from(&self.freed_in_pass);
             line
         });
-        (line.standing, line.rejecting) == (entry.standing, rejecting)
-            && line.join(entry.ticket, &cluster.pod(entry.ticket.pod).requests)
+        let has_joined = (line.standing, line.rejecting) == (entry.standing, rejecting)
+            && line.join(entry.ticket, &cluster.pod(entry.ticket.pod).requests);
+        line.has_blocked_pods |= has_joined && !is_too_large;
+        has_joined
     }
 
     /// Wakes the pods that the latest changes concern, and those that have been parked too long.

@@ -15,6 +15,12 @@ pub struct Size {
 }
 
 impl Size {
+    /// Room for any pod.
+    pub const ANY: Size = Size {
+        cpu_millis: i64::MAX - 1,
+        memory_bytes: i64::MAX - 1,
+    };
+
     /// That of an empty slot: it fits nowhere.
     const NONE: Size = Size {
         cpu_millis: i64::MAX,

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::NodeOrder;
+use super::node_index::{NodeIndex, image_names};
 use crate::cluster::{Cluster, Id, IdVec, NodeId, OrderedSet, id_type};
 use crate::model::node::Node;
 use crate::model::rules::Toleration;
@@ -61,17 +60,6 @@ impl NodeRule {
     }
 }
 
-fn image_names(node: &Node) -> impl Iterator<Item = (&Text, i64)> {
-    let images = node.status.images.iter();
-    images.flat_map(|image| {
-        image
-            .names
-            .iter()
-            .flatten()
-            .map(|name| (name, image.size_bytes))
-    })
-}
-
 #[derive(Clone, Debug, Default)]
 struct Mask {
     /// Kept too, so that a new order needs no node to be tested again.
@@ -85,14 +73,6 @@ struct Mask {
     version: u64,
 }
 
-#[derive(Clone, Debug)]
-struct Image {
-    /// As the first node to have it reported.
-    size_bytes: i64,
-    /// Every node that has ever had it.
-    nodes: Vec<NodeId>,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Masks {
     rules: Arc<OrderedSet<NodeRule>>,
@@ -100,7 +80,7 @@ pub struct Masks {
     /// The nodes added or changed since the masks were last dropped.
     changed: Vec<NodeId>,
     made: usize,
-    images: Arc<FxHashMap<Text, Image>>,
+    index: NodeIndex,
     /// The most PreferNoSchedule taints that any node has had.
     pub soft_taints_max: usize,
 }
@@ -134,33 +114,21 @@ impl Masks {
     }
 
     pub fn image_size(&self, name: &str) -> Option<i64> {
-        self.images.get(name).map(|image| image.size_bytes)
+        self.index.image_size(name)
     }
 
     /// Whether the node brings a kind of thing that plans made so far have left out.
     pub fn note_node(&mut self, id: NodeId, before: Option<&Node>, node: &Node) -> bool {
         self.changed.push(id);
-        let known = (self.images.len(), self.soft_taints_max);
         let soft_taints = node
             .spec
             .taints
             .iter()
             .filter(|taint| !taint.is_hard())
             .count();
+        let has_more_taints = soft_taints > self.soft_taints_max;
         self.soft_taints_max = self.soft_taints_max.max(soft_taints);
-        if before.is_none_or(|before| before.status.images != node.status.images) {
-            for (name, size_bytes) in image_names(node) {
-                let image = Arc::make_mut(&mut self.images).entry(name.clone());
-                image
-                    .or_insert(Image {
-                        size_bytes,
-                        nodes: Vec::new(),
-                    })
-                    .nodes
-                    .push(id);
-            }
-        }
-        known != (self.images.len(), self.soft_taints_max)
+        self.index.note_node(id, before, node) || has_more_taints
     }
 
     /// Keeps memory bounded. Call it before refreshing the masks of a plan, never between them.
@@ -189,12 +157,16 @@ impl Masks {
     fn patch(&mut self, id: RuleId, cluster: &Cluster, order: &NodeOrder) {
         let (rule, mask) = (&self.rules[id.index()], &mut self.masks[id]);
         let is_in_order = mask.patched.is_some() && mask.order_version == order.version;
-        let nodes = match (mask.patched, rule) {
-            (Some(patched), _) => &self.changed[patched..],
-            (None, NodeRule::HasImage(name)) => {
-                self.images.get(name).map_or(&[][..], |image| &image.nodes)
+        let suspects;
+        let nodes = match mask.patched {
+            Some(patched) => &self.changed[patched..],
+            None => {
+                let usual;
+                (usual, suspects) = self.index.suspects(rule, cluster);
+                mask.by_id.0 =
+                    vec![if usual { u64::MAX } else { 0 }; self.index.ids.div_ceil(WIDTH)];
+                &suspects[..]
             }
-            (None, _) => cluster.node_ids(),
         };
         for &node in nodes {
             let holds = rule.holds(&cluster.node(node).object);
@@ -207,9 +179,11 @@ impl Masks {
             }
         }
         if !is_in_order {
+            mask.by_id.0.resize(self.index.ids.div_ceil(WIDTH), 0);
+            let by_id = &mask.by_id.0[..];
             let word = |block: &[NodeId]| {
                 block.iter().rfold(0, |word, node| {
-                    word << 1 | u64::from(mask.by_id.get(node.index()))
+                    word << 1 | by_id[node.index() / WIDTH] >> (node.index() % WIDTH) & 1
                 })
             };
             mask.by_position.0.clear();

@@ -6,6 +6,7 @@
 mod columns;
 mod follow;
 mod masks;
+mod node_index;
 mod nominations;
 mod order;
 mod tallies;

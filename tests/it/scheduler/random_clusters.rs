@@ -70,7 +70,13 @@ impl Draw {
 
     /// More work than the nodes can take at once, so that a backlog forms.
     fn arrivals(&mut self, index: usize, nodes: usize) -> Value {
-        let is_plain = !self.one_in(3);
+        let is_plain = self.one_in(2);
+        // A few are so many that they wake as a crowd.
+        let crowd = if nodes < 100 && self.one_in(4) {
+            220
+        } else {
+            0
+        };
         let spec = if is_plain {
             json!({"priorityClassName": self.pick(&PRIORITIES).0})
         } else {
@@ -80,7 +86,7 @@ impl Draw {
             json!({"uniform": {"min": "200m", "max": "4"}}),
             json!({"choice": ["1", "3"]}),
         ]);
-        let mut stream = json!({"name": format!("jobs-{index}"), "count": 10 + self.below(nodes / 2 + 40),
+        let mut stream = json!({"name": format!("jobs-{index}"), "count": crowd + 10 + self.below(nodes / 2 + 40),
             "from": format!("{}s", self.below(30)), "template": {"spec": spec},
             "onEviction": self.pick(&["restart", "drop"]),
             "requests": {"cpu": cpu, "memory": {"uniform": {"min": "100Mi", "max": "7Gi"}}},
