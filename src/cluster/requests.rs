@@ -122,6 +122,7 @@ impl Resources {
     }
 
     /// How much of `resource` a pod asks for.
+    #[inline]
     pub fn requested(&self, requests: &Requests, resource: ResourceId) -> i64 {
         match resource {
             ResourceId::CPU => requests.cpu_millis,

@@ -51,7 +51,7 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// The cluster just before time 0. Fails if the API server would refuse one of its objects.
+    /// The cluster just before time 0. Fails on input that only the cluster can show to be wrong.
     pub fn new(scenario: Arc<Scenario>, options: &RunOptions) -> Result<Simulation, String> {
         // A `get` or `describe` step may show events and Pending messages at any moment.
         let looks = scenario.has_looking_commands();
@@ -74,8 +74,10 @@ impl Simulation {
             scenario,
         };
         simulation.scheduler.watch.always = looks;
+        // Whatever the first step reads of chance must be the same for every seed.
+        simulation.reseed(0);
         simulation.prepare();
-        simulation.reseed(simulation.seed);
+        simulation.reseed(simulation.scenario.spec.seed);
         Ok(simulation)
     }
 

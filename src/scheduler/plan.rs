@@ -73,6 +73,8 @@ pub struct Plan {
     pub named_nodes: Option<Vec<NodeId>>,
     /// In the order that they run.
     pub checks: Vec<Check>,
+    /// How many of the first checks are rules, which no pod has a say in.
+    pub leading_rules: usize,
     /// Those that depend on the other feasible nodes. Each comes with its weight.
     pub scorers: Vec<(Plugin, f64, Scorer)>,
     /// Plugins that give every node the same score.
@@ -99,10 +101,7 @@ impl Plan {
     /// The plugins of the checks after the leading rules, whose answers change as pods come and go.
     /// None if anything but the check for room could tell two pods of the class apart.
     pub fn varying_plugins(&self) -> PluginSet {
-        let varying = self
-            .checks
-            .iter()
-            .skip_while(|check| matches!(check.test, Test::Rule(_)));
+        let varying = self.checks[self.leading_rules..].iter();
         let plugins = varying.fold(PluginSet::default(), |set, check| set | check.plugin);
         let is_uniform =
             plugins.contains(Plugin::NodeResourcesFit) && !plugins.contains(Plugin::Custom(0));
@@ -116,10 +115,7 @@ impl Plan {
     /// Whether only rules come before the check for room. A pod that finds no room then fails in
     /// a way that its size alone decides.
     pub fn is_plain(&self) -> bool {
-        let first = self
-            .checks
-            .iter()
-            .find(|check| !matches!(check.test, Test::Rule(_)));
+        let first = self.checks.get(self.leading_rules);
         first.is_some_and(|check| matches!(check.test, Test::Room)) && !self.is_fleeting
     }
 }
@@ -147,10 +143,17 @@ impl Planner<'_> {
             self.plugin = plugin;
             if let Err(message) = plugin.plan_filter(&mut self) {
                 self.plan.rejection = Some((plugin, message));
+                self.plan.checks.clear();
                 return self.plan;
             }
         }
         self.plan.filter_tallies = self.plan.tallies.len();
+        self.plan.leading_rules = self
+            .plan
+            .checks
+            .iter()
+            .take_while(|check| matches!(check.test, Test::Rule(_)))
+            .count();
         for &(plugin, weight) in &self.profile.scorers {
             self.plugin = plugin;
             plugin.plan_score(&mut self, weight);
@@ -184,7 +187,9 @@ impl Planner<'_> {
             topology,
             eligible,
         });
-        self.plan.tallies.push(id);
+        if !self.plan.tallies.contains(&id) {
+            self.plan.tallies.push(id);
+        }
         id
     }
 

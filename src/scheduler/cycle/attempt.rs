@@ -3,13 +3,13 @@
 use fearless_simd::{Level, Simd, dispatch};
 use smallvec::SmallVec;
 
-use super::Trial;
 use super::cache::ResourceCache;
-use crate::cluster::{Class, Cluster, Pod, PodId, ResourceId};
+use super::{Guest, Trial};
+use crate::cluster::{Class, Cluster, NodeId, Pod, PodId, ResourceId};
 use crate::model::Text;
 use crate::scheduler::lanes::{WIDTH, positions};
 use crate::scheduler::plan::{Check, Plan, Severity, Test};
-use crate::scheduler::plugins::Plugin;
+
 use crate::scheduler::plugins::node_resources::{Demand, shortage_reason};
 use crate::scheduler::profile::Profile;
 use crate::scheduler::snapshot::{Snapshot, TallyId};
@@ -27,14 +27,6 @@ pub struct Attempt<'a> {
     pub level: Level,
     /// False in tests that hold the filters for blocks to those for single nodes.
     pub by_block: bool,
-}
-
-/// Why one node does not take the pod.
-#[derive(Clone, Debug)]
-pub struct Rejection {
-    pub plugin: Plugin,
-    pub severity: Severity,
-    pub reasons: Vec<Text>,
 }
 
 impl Attempt<'_> {
@@ -150,23 +142,23 @@ impl Attempt<'_> {
         dispatch!(self.level, simd => self.least(simd, tally, min_domains, own))
     }
 
-    /// What the pod needs and the node lacks.
-    pub fn shortages(&self, trial: &Trial) -> impl Iterator<Item = (ResourceId, f64)> {
-        let allocatable = &self.cluster.node(trial.node).allocatable;
-        let free = move |resource| {
-            (allocatable.get(resource) - trial.requested(self.cluster, resource)) as f64
-        };
-        self.demand
+    /// Each resource that the node lacks, with what the pod asks for and by how much it is short.
+    pub fn shortages(&self, trial: &Trial) -> impl Iterator<Item = (ResourceId, i64, i64)> {
+        let needs = self
+            .demand
             .needs
             .iter()
-            .copied()
-            .filter(move |&(resource, amount)| amount > free(resource))
+            .zip(&trial.slack)
+            .filter(|(_, slack)| **slack < 0);
+        needs
+            .map(|(&(resource, asked), slack)| (resource, asked as i64, (-slack).min(asked as i64)))
     }
 
+    #[inline]
     pub fn passes(&self, check: &Check, trial: &Trial) -> bool {
         match &check.test {
             Test::Rule(rule) => self.snapshot.shape.masks.bits(*rule).get(trial.position),
-            Test::Room => self.shortages(trial).next().is_none(),
+            Test::Room => trial.slack.iter().all(|slack| *slack >= 0),
             Test::Skew {
                 tally,
                 allowance,
@@ -193,9 +185,7 @@ impl Attempt<'_> {
     #[inline]
     pub fn judge<T>(&self, trial: &mut Trial, describe: impl Fn(&Check, &Trial) -> T) -> Option<T> {
         let run = |trial: &Trial| {
-            let failed = self
-                .plan
-                .checks
+            let failed = self.plan.checks[trial.settled_checks..]
                 .iter()
                 .find(|check| !self.passes(check, trial));
             failed.map(|check| describe(check, trial))
@@ -206,26 +196,33 @@ impl Attempt<'_> {
         {
             return run(trial);
         }
-        let nominees: SmallVec<[PodId; 2]> = self.nominees_before(trial.node).collect();
-        nominees.iter().for_each(|&pod| trial.add(self, pod));
+        let nominees: SmallVec<[_; 2]> = self
+            .nominees_before(trial.node)
+            .map(|pod| Guest::of(self.cluster, pod))
+            .collect();
+        nominees.iter().for_each(|guest| trial.add(self, guest));
         let failure = run(trial);
-        nominees.iter().for_each(|_| trial.undo_add(self));
+        nominees
+            .iter()
+            .rev()
+            .for_each(|guest| trial.undo_add(self, guest));
         failure.or_else(|| run(trial))
     }
 
-    fn nominees_before(&self, node: crate::cluster::NodeId) -> impl Iterator<Item = PodId> {
+    fn nominees_before(&self, node: NodeId) -> impl Iterator<Item = PodId> {
         let nominees = self.snapshot.nominations.on(node).iter().copied();
         nominees.filter(|&pod| pod != self.id && self.class_of(pod).priority >= self.class.priority)
     }
 
+    #[inline]
     pub fn admits(&self, trial: &mut Trial) -> bool {
         self.judge(trial, |_, _| ()).is_none()
     }
 
     pub fn severity(&self, check: &Check, trial: &Trial) -> Severity {
         let allocatable = &self.cluster.node(trial.node).allocatable;
-        let is_too_large = |(resource, amount)| {
-            resource != ResourceId::PODS && amount > allocatable.get(resource) as f64
+        let is_too_large = |(resource, asked, _)| {
+            resource != ResourceId::PODS && asked > allocatable.get(resource)
         };
         if matches!(check.test, Test::Room) && self.shortages(trial).any(is_too_large) {
             return Severity::Unresolvable;
@@ -233,19 +230,11 @@ impl Attempt<'_> {
         check.severity
     }
 
-    pub fn rejection(&self, trial: &mut Trial) -> Option<Rejection> {
-        self.judge(trial, |check, trial| Rejection {
-            plugin: check.plugin,
-            severity: self.severity(check, trial),
-            reasons: self.reasons(check, trial),
-        })
-    }
-
     pub fn reasons(&self, check: &Check, trial: &Trial) -> Vec<Text> {
         match &check.test {
             Test::Room => {
                 let reason =
-                    |(resource, _)| shortage_reason(&self.cluster.resources, resource).into();
+                    |(resource, _, _)| shortage_reason(&self.cluster.resources, resource).into();
                 self.shortages(trial).map(reason).collect()
             }
             _ if check.plugin.reports_every_reason() => {

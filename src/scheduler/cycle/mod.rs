@@ -13,12 +13,12 @@ use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
 
-pub use attempt::{Attempt, Rejection};
+pub use attempt::Attempt;
 pub use diagnosis::{Diagnosis, Reasons};
 pub use plans::Plans;
 pub use scores::{Scores, Slice};
 pub use search::filter;
-pub use trial::Trial;
+pub use trial::{Guest, Trial};
 pub use workspace::{Failure, Terms, Workspace};
 
 use super::Tuning;

@@ -3,83 +3,133 @@
 use smallvec::SmallVec;
 
 use super::Attempt;
-use crate::cluster::{Amounts, Cluster, NodeId, PodId, ResourceId};
+use crate::cluster::{ClassId, Cluster, NodeId, PodId, Requests};
 use crate::scheduler::snapshot::{Counted, TallyId};
+
+/// As much of a pod as a trial needs, so that it can be kept at hand.
+#[derive(Clone, Copy, Debug)]
+pub struct Guest {
+    pub id: PodId,
+    pub class: ClassId,
+    pub requests: Requests,
+}
+
+impl Guest {
+    #[inline]
+    pub fn of(cluster: &Cluster, id: PodId) -> Guest {
+        let pod = cluster.pod(id);
+        Guest {
+            id,
+            class: pod.class,
+            requests: pod.requests,
+        }
+    }
+}
 
 #[derive(Debug)]
 pub struct Trial {
     pub node: NodeId,
     pub position: usize,
-    pub removed: SmallVec<[PodId; 16]>,
+    pub removed: Vec<PodId>,
     /// Nominated pods, and removed pods that have been put back.
-    pub added: SmallVec<[PodId; 16]>,
-    /// What that does to the node's requests.
-    requested: Amounts,
-    /// And to the count of the node's domain, for each tally that it changes.
-    shifts: SmallVec<[(TallyId, f64); 4]>,
+    pub added: Vec<PodId>,
+    /// For each of the pod's needs, what the node would have left over. Negative if it is short.
+    pub slack: SmallVec<[i64; 4]>,
+    /// What has been added to the count of the node's domain, for each tally that has changed.
+    shifts: Vec<(TallyId, f64)>,
+    /// How many of the plan's first checks it is known to pass, whatever pods it has.
+    pub settled_checks: usize,
 }
 
 impl Trial {
     /// The node as it is.
     #[inline]
     pub fn new(attempt: &Attempt, position: usize) -> Trial {
-        Trial {
+        let mut trial = Trial {
             node: attempt.snapshot.node_at(position),
             position,
-            removed: SmallVec::new(),
-            added: SmallVec::new(),
-            requested: Amounts::default(),
-            shifts: SmallVec::new(),
+            removed: Vec::new(),
+            added: Vec::new(),
+            slack: SmallVec::new(),
+            shifts: Vec::new(),
+            settled_checks: 0,
+        };
+        trial.move_to(attempt, position);
+        trial
+    }
+
+    /// Starts afresh on another node, keeping its buffers.
+    #[inline]
+    pub fn move_to(&mut self, attempt: &Attempt, position: usize) {
+        (self.node, self.position, self.settled_checks) =
+            (attempt.snapshot.node_at(position), position, 0);
+        self.removed.clear();
+        self.added.clear();
+        self.shifts.clear();
+        self.slack.clear();
+        for &(resource, amount) in &attempt.demand.needs {
+            self.slack
+                .push((attempt.snapshot.columns.of(resource).free[position] - amount) as i64);
         }
     }
 
-    pub fn remove(&mut self, attempt: &Attempt, pod: PodId) {
-        self.removed.push(pod);
-        self.shift(attempt, pod, -1);
+    #[inline]
+    pub fn remove(&mut self, attempt: &Attempt, guest: &Guest) {
+        self.removed.push(guest.id);
+        self.shift(attempt, guest, -1);
     }
 
-    pub fn add(&mut self, attempt: &Attempt, pod: PodId) {
-        self.added.push(pod);
-        self.shift(attempt, pod, 1);
+    #[inline]
+    pub fn add(&mut self, attempt: &Attempt, guest: &Guest) {
+        self.added.push(guest.id);
+        self.shift(attempt, guest, 1);
     }
 
-    pub fn undo_add(&mut self, attempt: &Attempt) {
-        if let Some(pod) = self.added.pop() {
-            self.shift(attempt, pod, -1);
+    /// For the guest that was added last.
+    #[inline]
+    pub fn undo_add(&mut self, attempt: &Attempt, guest: &Guest) {
+        self.added.pop();
+        self.shift(attempt, guest, -1);
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, attempt: &Attempt, guest: &Guest, sign: i64) {
+        for (slack, &(resource, _)) in self.slack.iter_mut().zip(&attempt.demand.needs) {
+            *slack -= sign
+                * attempt
+                    .cluster
+                    .resources
+                    .requested(&guest.requests, resource);
+        }
+        if attempt.plan.filter_tallies > 0 {
+            self.shift_counts(attempt, guest.class, sign);
         }
     }
 
     /// As upstream, a spread count moves even for pods that it never counted: terminating ones,
     /// and any under the selector `{}`.
-    fn shift(&mut self, attempt: &Attempt, id: PodId, sign: i32) {
-        let (snapshot, pod) = (attempt.snapshot, attempt.cluster.pod(id));
-        self.requested
-            .add_pod(&pod.requests, &attempt.cluster.resources, sign.into());
-        let tallies = &attempt.plan.tallies[..attempt.plan.filter_tallies];
-        for (_, &tally) in tallies
-            .iter()
-            .enumerate()
-            .filter(|(index, tally)| !tallies[..*index].contains(tally))
-        {
+    fn shift_counts(&mut self, attempt: &Attempt, class: ClassId, sign: i64) {
+        let (snapshot, tallies) = (
+            attempt.snapshot,
+            &attempt.plan.tallies[..attempt.plan.filter_tallies],
+        );
+        for &tally in tallies {
             let (key, _) = snapshot.tallies.get(tally);
             let uses = match key.counted {
                 Counted::Holders(term) => snapshot
                     .terms
-                    .held_by(pod.class)
+                    .held_by(class)
                     .iter()
                     .filter(|held| **held == term)
                     .count(),
                 Counted::Members(group)
                 | Counted::ActiveMembers(group)
-                | Counted::Overlooked(group) => attempt
-                    .cluster
-                    .class(pod.class)
-                    .groups
-                    .contains(&group)
-                    .into(),
+                | Counted::Overlooked(group) => {
+                    attempt.cluster.class(class).groups.contains(&group).into()
+                }
             };
             if uses > 0 && snapshot.shape.counted_domain(key, self.position).is_some() {
-                let step = f64::from(sign) * uses as f64;
+                let step = sign as f64 * uses as f64;
                 match self.shifts.iter_mut().find(|(other, _)| *other == tally) {
                     Some((_, shift)) => *shift += step,
                     None => self.shifts.push((tally, step)),
@@ -95,11 +145,6 @@ impl Trial {
             .iter()
             .filter(|pod| !self.removed.contains(pod));
         kept.chain(&self.added).copied()
-    }
-
-    #[inline]
-    pub fn requested(&self, cluster: &Cluster, resource: ResourceId) -> i64 {
-        cluster.node(self.node).requested.get(resource) + self.requested.get(resource)
     }
 
     fn shift_of(&self, tally: TallyId) -> f64 {

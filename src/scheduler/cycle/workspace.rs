@@ -81,7 +81,13 @@ impl Attempt<'_> {
                 .contains(&Plugin::DynamicResources)
     }
 
-    fn message(&self, diagnosis: &Diagnosis, reasons: &Reasons, preemption: &Preemption) -> String {
+    /// `about_victims` is preemption's own part.
+    fn message(
+        &self,
+        reasons: &Reasons,
+        preemption: &Preemption,
+        about_victims: Option<String>,
+    ) -> String {
         let count = self.snapshot.node_count();
         let head = match &self.plan.rejection {
             _ if count == 0 => return "no nodes available to schedule pods".to_owned(),
@@ -97,7 +103,7 @@ impl Attempt<'_> {
             .iter()
             .filter_map(|plugin| match plugin {
                 Plugin::DynamicResources => Some("no new claims to deallocate".to_owned()),
-                _ => preemption.message(self, diagnosis),
+                _ => about_victims.clone(),
             });
         let tail = tails.collect::<Vec<_>>().join(", ");
         if tail.is_empty() || matches!(preemption, Preemption::Found { .. }) {
@@ -207,10 +213,10 @@ impl Workspace {
                 PluginSet::default()
             },
             is_too_large: is_plain && !diagnosis.found_room && !came_close,
-            message: diagnosis
-                .reasons
-                .as_ref()
-                .map(|reasons| attempt.message(diagnosis, reasons, &preemption).into()),
+            message: diagnosis.reasons.as_ref().map(|reasons| {
+                let about_victims = self.dry_runs.message(attempt, diagnosis, &preemption);
+                attempt.message(reasons, &preemption, about_victims).into()
+            }),
             preemption,
         }
     }

@@ -4,7 +4,7 @@ use crate::cluster::{Cluster, GroupId, PodId, ResourceId};
 use crate::model::node::Node;
 use crate::model::selector::NodeSelector;
 use crate::model::{Labels, Quantity};
-use crate::scheduler::cycle::{Attempt, Trial};
+use crate::scheduler::cycle::{Attempt, Guest, Trial};
 use crate::scheduler::plan::{Check, Test};
 use crate::scheduler::snapshot::{Counted, NodeRule, TallyId};
 
@@ -124,19 +124,11 @@ pub fn amount(resource: ResourceId, amount: i64) -> Quantity {
     quantity
 }
 
-/// Each resource that the node lacks, with what the pod asks for and by how much that is too much.
-pub fn shortfalls(attempt: &Attempt, trial: &Trial) -> Vec<(ResourceId, i64, i64)> {
-    let allocatable = &attempt.cluster.node(trial.node).allocatable;
-    let free =
-        |resource| (allocatable.get(resource) - trial.requested(attempt.cluster, resource)).max(0);
-    attempt
-        .shortages(trial)
-        .map(|(resource, asked)| (resource, asked as i64, asked as i64 - free(resource)))
-        .collect()
-}
-
 fn of_room(attempt: &Attempt, trial: &Trial) -> (String, f64) {
-    let (cluster, shortfalls) = (attempt.cluster, shortfalls(attempt, trial));
+    let (cluster, shortfalls) = (
+        attempt.cluster,
+        attempt.shortages(trial).collect::<Vec<_>>(),
+    );
     let mut words = joined(
         shortfalls
             .iter()
@@ -272,15 +264,17 @@ fn of_skew(attempt: &Attempt, id: TallyId, min_domains: usize, trial: &Trial) ->
 pub fn blockers(attempt: &Attempt, check: &Check, position: usize) -> Vec<PodId> {
     let mut trial = Trial::new(attempt, position);
     let mut pods = attempt.cluster.node(trial.node).pods.clone();
-    pods.iter().for_each(|&pod| trial.remove(attempt, pod));
+    pods.iter()
+        .for_each(|&pod| trial.remove(attempt, &Guest::of(attempt.cluster, pod)));
     if !attempt.passes(check, &trial) {
         return Vec::new();
     }
     pods.retain(|&pod| {
-        trial.add(attempt, pod);
+        let guest = Guest::of(attempt.cluster, pod);
+        trial.add(attempt, &guest);
         let is_in_the_way = !attempt.passes(check, &trial);
         if is_in_the_way {
-            trial.undo_add(attempt);
+            trial.undo_add(attempt, &guest);
         }
         is_in_the_way
     });

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::particulars::{amount, blockers, shortfalls};
+use super::particulars::{amount, blockers};
 use crate::cluster::{Cluster, NodeId, PodId, Requests, ResourceId};
 use crate::model::pod::PodSpec;
 use crate::model::rules::{InclusionPolicy, Taint, Toleration};
@@ -55,8 +55,8 @@ pub fn for_check(attempt: &Attempt, check: &Check, trial: &Trial) -> Option<Vec<
                     less,
                 })
             };
-            shortfalls(attempt, trial)
-                .into_iter()
+            attempt
+                .shortages(trial)
                 .map(less)
                 .collect::<Option<_>>()
                 .or_else(removals)

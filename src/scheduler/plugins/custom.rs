@@ -61,7 +61,14 @@ impl NodeView for SeenNode<'_> {
 
     fn requested(&self, resource: &str) -> i64 {
         let cluster = self.0.cluster;
-        resource_named(cluster, resource).map_or(0, |id| self.1.requested(cluster, id))
+        resource_named(cluster, resource).map_or(0, |id| {
+            let sum = |pods: &[PodId]| {
+                pods.iter()
+                    .map(|&pod| cluster.resources.requested(&cluster.pod(pod).requests, id))
+                    .sum::<i64>()
+            };
+            cluster.node(self.1.node).requested.get(id) - sum(&self.1.removed) + sum(&self.1.added)
+        })
     }
 
     fn for_each_pod(&self, visit: &mut dyn FnMut(&dyn PodView)) {

@@ -31,8 +31,27 @@ enum Obstacle {
     NoCapacity,
 }
 
-fn has_capacity(store: &Store, Delayed { claim, class, .. }: &Delayed, labels: &Labels) -> bool {
-    let driver = store.get::<CsiDriver>(Kind::CsiDriver, "", &class.provisioner);
+impl Delayed {
+    fn reports_capacity(&self, store: &Store) -> bool {
+        let driver = store.get::<CsiDriver>(Kind::CsiDriver, "", &self.class.provisioner);
+        driver.is_some_and(|driver| driver.spec.storage_capacity)
+    }
+
+    /// Whether there may be a node for which no volume can be made.
+    fn is_fussy(&self, store: &Store) -> bool {
+        !self.class.can_provision()
+            || !self.class.allowed_topologies.is_empty()
+            || self
+                .claim
+                .metadata
+                .annotations
+                .contains(keys::SELECTED_NODE)
+            || self.reports_capacity(store)
+    }
+}
+
+fn has_capacity(store: &Store, delayed: &Delayed, labels: &Labels) -> bool {
+    let Delayed { claim, class, .. } = delayed;
     let suffices = |offer: &Arc<CsiStorageCapacity>| {
         offer.storage_class_name == class.metadata.name
             && offer
@@ -44,8 +63,7 @@ fn has_capacity(store: &Store, Delayed { claim, class, .. }: &Delayed, labels: &
                 .as_ref()
                 .is_some_and(|nodes| nodes.matches(labels))
     };
-    !driver.is_some_and(|driver| driver.spec.storage_capacity)
-        || store.all(Kind::CsiStorageCapacity).any(suffices)
+    !delayed.reports_capacity(store) || store.all(Kind::CsiStorageCapacity).any(suffices)
 }
 
 impl DelayedClaims {
@@ -173,6 +191,9 @@ pub fn filter(planner: &mut Planner) -> Result<(), String> {
     let mut waiting = waiting.ok_or("pod has unbound immediate PersistentVolumeClaims")?;
     check_bound(planner, &bound);
     if !waiting.is_empty() {
+        let is_fussy = waiting
+            .iter()
+            .any(|delayed| delayed.is_fussy(planner.cluster.store()));
         waiting.sort_by_key(|delayed| delayed.claim.size());
         let claims = Arc::new(DelayedClaims(waiting));
         for (obstacle, reason) in [
@@ -184,7 +205,10 @@ pub fn filter(planner: &mut Planner) -> Result<(), String> {
                 Obstacle::NoCapacity,
                 "node(s) did not have enough free storage",
             ),
-        ] {
+        ]
+        .into_iter()
+        .filter(|_| is_fussy)
+        {
             planner.check(
                 Test::PerNode(Box::new(Avoids(Arc::clone(&claims), obstacle))),
                 reason,

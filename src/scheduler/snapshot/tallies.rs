@@ -180,6 +180,9 @@ impl Tally {
         }
         self.counts
             .0
+            .reserve_exact(domains.div_ceil(WIDTH).saturating_sub(self.counts.0.len()));
+        self.counts
+            .0
             .resize(domains.div_ceil(WIDTH), Lanes::default());
         self.occupied.reset(domains);
         self.total = 0;
