@@ -153,7 +153,9 @@ fn print(text: &str) -> io::Result<()> {
 }
 
 fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
-    print(&(serde_json::to_string_pretty(value)? + "\n"))
+    let mut json = serde_json::to_vec_pretty(value)?;
+    json.push(b'\n');
+    unless_reader_left(io::stdout().write_all(&json))
 }
 
 /// A reader that has left, as `head` does, is no error.
@@ -170,9 +172,14 @@ fn print_aside(line: &str) {
 }
 
 fn run_in_pool(cli: Cli) -> CliResult {
-    let pool = rayon::ThreadPoolBuilder::new()
+    let mut builder = rayon::ThreadPoolBuilder::new()
         .num_threads(cli.threads.map_or(0, NonZeroUsize::get))
-        .stack_size(STACK_BYTES)
+        .stack_size(STACK_BYTES);
+    // Memory is cheaper to get on the main thread, but on Windows its stack is too small.
+    if cfg!(unix) {
+        builder = builder.use_current_thread();
+    }
+    let pool = builder
         .build()
         .map_err(|error| format!("cannot start that many threads: {error}"))?;
     pool.install(|| cli.action.run())

@@ -51,26 +51,18 @@ fn subject(cluster: &Cluster, text: &str) -> Result<PodId, String> {
     })
 }
 
-/// Replacements of a pod's victims may wake it again in the instant that it preempts them. Unless
-/// it then gets the node that it made room on, the attempt that preempted is the one to show.
+/// Replacements of a pod's victims may wake it again in the instant that it preempts them. The
+/// attempt that preempted is then the one to show.
 fn most_telling(watch: Watch) -> Option<Explanation> {
     let last = watch.last.map(|seen| seen.explain());
     let Some(mut preempting) = watch.preempting.map(|seen| seen.explain()) else {
         return last;
     };
-    let Some(node) = last.as_ref().and_then(|last| last.node.as_ref()) else {
-        return Some(preempting);
-    };
-    if preempting
-        .preemption
-        .as_ref()
-        .is_some_and(|found| found.node == *node)
-    {
-        return last;
+    if let Some(node) = last.and_then(|last| last.node) {
+        preempting.notes.push(format!(
+            "Later in the same instant, it was placed on {node}."
+        ));
     }
-    preempting.notes.push(format!(
-        "Later in the same instant, it found room on {node} instead."
-    ));
     Some(preempting)
 }
 

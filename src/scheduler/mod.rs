@@ -304,7 +304,7 @@ impl Scheduler {
             }
         }
         snapshot.nominate(id, Some(node), cluster);
-        self.watch.note_preemption(id);
+        self.watch.note_preemption(id, victims);
         for &victim in victims {
             cluster.announce_pod(victim, "Preempted", |cluster| {
                 format!(

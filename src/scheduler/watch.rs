@@ -17,8 +17,9 @@ pub struct Watch {
     pub subject: Option<u64>,
     /// That pod's last watched attempt, unless it was the one in `preempting`.
     pub last: Option<Box<Seen>>,
-    /// Its first watched attempt that found victims.
+    /// Its first watched attempt that found victims, for as long as those are all still there.
     pub preempting: Option<Box<Seen>>,
+    victims: Vec<PodId>,
 }
 
 /// Everything as it stood just before an attempt.
@@ -43,6 +44,13 @@ impl Watch {
 
     pub(super) fn look(&mut self, pod: PodId, lot: u32, cluster: &Cluster, placer: &Placer) {
         if self.subject == Some(cluster.pod(pod).serial) {
+            if self
+                .victims
+                .iter()
+                .any(|&victim| cluster.live_pod(victim).is_none())
+            {
+                (self.preempting, self.victims) = Default::default();
+            }
             self.last = Some(Box::new(Seen {
                 sandbox: Sandbox::of(cluster, placer),
                 pod,
@@ -51,9 +59,11 @@ impl Watch {
         }
     }
 
-    pub(super) fn note_preemption(&mut self, pod: PodId) {
-        if self.preempting.is_none() {
-            self.preempting = self.last.take_if(|seen| seen.pod == pod);
+    pub(super) fn note_preemption(&mut self, pod: PodId, victims: &[PodId]) {
+        if self.preempting.is_none()
+            && let Some(seen) = self.last.take_if(|seen| seen.pod == pod)
+        {
+            (self.preempting, self.victims) = (Some(seen), victims.to_vec());
         }
     }
 }

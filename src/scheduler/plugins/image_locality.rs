@@ -28,6 +28,9 @@ fn with_tag(image: &str) -> String {
 }
 
 pub fn score(planner: &mut Planner, weight: f64) {
+    if !planner.snapshot.shape.masks.knows_images() {
+        return planner.score_all_alike(0.0);
+    }
     let spec = planner.spec;
     let present = spec.all_containers().filter_map(|container| {
         let name = with_tag(&container.image);

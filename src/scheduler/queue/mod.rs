@@ -141,9 +141,12 @@ impl Queue {
     #[inline]
     pub fn remove(&mut self, pod: PodId, class: ClassId, cluster: &Cluster) {
         let sequence = self.valid.get_mut(pod.slot()).map_or(0, std::mem::take);
-        if sequence == 0 {
-            return;
+        if sequence != 0 && !self.lines.is_empty() {
+            self.leave_line(sequence, pod, class, cluster);
         }
+    }
+
+    fn leave_line(&mut self, sequence: u64, pod: PodId, class: ClassId, cluster: &Cluster) {
         for awaits_victims in [false, true] {
             let key = LineKey {
                 class,

@@ -37,6 +37,12 @@ pub struct Freed {
 impl Snapshot {
     #[inline]
     pub fn follow(&mut self, cluster: &mut Cluster) {
+        if self.read < cluster.changes().len() {
+            self.read_changes(cluster);
+        }
+    }
+
+    fn read_changes(&mut self, cluster: &mut Cluster) {
         while let Some(&change) = cluster.changes().get(self.read) {
             self.read += 1;
             self.clock += 1;
@@ -135,7 +141,13 @@ impl Snapshot {
                 .read_requests(position, cluster.node(node), self.clock);
         }
         let class = cluster.class(change.class);
-        *self.priorities.entry(class.priority).or_default() += step;
+        match self
+            .priorities
+            .binary_search_by_key(&class.priority, |(priority, _)| *priority)
+        {
+            Ok(index) => self.priorities[index].1 += step,
+            Err(index) => self.priorities.insert(index, (class.priority, step)),
+        }
         for port in &class.host_ports {
             let ports = &mut self.nodes.entry(node).ports;
             ports.retain(|other| other != port);
@@ -230,7 +242,7 @@ impl Snapshot {
         *self.node_changed_at.entry(node) = self.clock;
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, happening: Happening) {
         if self.happenings.last() != Some(&happening) {
             self.happenings.push(happening);

@@ -113,6 +113,10 @@ impl Masks {
         self.masks[id].version
     }
 
+    pub fn knows_images(&self) -> bool {
+        self.index.knows_images()
+    }
+
     pub fn image_size(&self, name: &str) -> Option<i64> {
         self.index.image_size(name)
     }

@@ -13,7 +13,6 @@ mod tallies;
 mod terms;
 mod topology;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -94,8 +93,8 @@ pub struct Snapshot {
     pub node_changed_at: IdVec<NodeId, u64>,
     /// How many placed pods mount each claim, by namespace and name.
     pub claim_users: FxHashMap<(Text, Text), i32>,
-    /// How many placed pods have each priority.
-    priorities: BTreeMap<i32, i32>,
+    /// Each priority in order, with how many placed pods have it.
+    priorities: Vec<(i32, i32)>,
     /// Goes up with every change that it reads.
     pub clock: u64,
     /// Goes up with every change to a node.
@@ -128,9 +127,11 @@ impl Snapshot {
 
     /// Whether any placed pod has a priority below this.
     pub fn has_pods_below(&self, priority: i32) -> bool {
-        self.priorities
-            .range(..priority)
-            .any(|(_, &count)| count > 0)
+        let mut lower = self
+            .priorities
+            .iter()
+            .take_while(|(other, _)| *other < priority);
+        lower.any(|(_, count)| *count > 0)
     }
 
     /// Brings the search order and the columns up to date.

@@ -41,6 +41,10 @@ pub fn image_names(node: &Node) -> impl Iterator<Item = (&Text, i64)> {
 }
 
 impl NodeIndex {
+    pub fn knows_images(&self) -> bool {
+        !self.images.is_empty()
+    }
+
     pub fn image_size(&self, name: &str) -> Option<i64> {
         self.images.get(name).map(|image| image.size_bytes)
     }

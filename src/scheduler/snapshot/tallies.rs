@@ -235,32 +235,16 @@ impl Tallies {
         shape: &Shape,
         terms: &Terms,
     ) {
-        let groups = cluster.class(change.class).groups.iter();
-        let of_groups = groups
-            .filter_map(|&group| self.by_group.get(group))
-            .flatten();
-        let of_terms = terms
-            .held_by(change.class)
-            .iter()
-            .filter_map(|&term| self.by_term.get(term))
-            .flatten();
-        of_groups.chain(of_terms).for_each(|id| {
-            let (key, tally) = self
-                .all
-                .get_index_mut(id.index())
-                .expect("tallies are never removed");
-            if tally.made_for != Some(shape.stamp(key.eligible)) {
-                tally.made_for = tally.made_for.map(|_| STALE);
-                return;
+        for &group in &cluster.class(change.class).groups {
+            for &id in self.by_group.get(group).map_or(&[][..], |ids| ids) {
+                count_in(&mut self.all, id, change, node, shape);
             }
-            let step = match key.counted {
-                Counted::ActiveMembers(_) => {
-                    change.step(|state| state.is_placed() && state.is_active())
-                }
-                _ => change.step(PodState::is_placed),
-            };
-            tally.add(key, shape, node, step);
-        });
+        }
+        for &term in terms.held_by(change.class) {
+            if let Some(&Some(id)) = self.by_term.get(term) {
+                count_in(&mut self.all, id, change, node, shape);
+            }
+        }
     }
 
     /// Stops a tally's buffer from being taken in this round.
@@ -359,3 +343,25 @@ impl Tallies {
 
 /// Matches no state of the nodes.
 const STALE: (u64, u64) = (u64::MAX, u64::MAX);
+
+#[inline(always)]
+fn count_in(
+    all: &mut OrderedMap<TallyKey, Tally>,
+    id: TallyId,
+    change: &PodChange,
+    node: NodeId,
+    shape: &Shape,
+) {
+    let (key, tally) = all
+        .get_index_mut(id.index())
+        .expect("tallies are never removed");
+    if tally.made_for != Some(shape.stamp(key.eligible)) {
+        tally.made_for = tally.made_for.map(|_| STALE);
+        return;
+    }
+    let step = match key.counted {
+        Counted::ActiveMembers(_) => change.step(|state| state.is_placed() && state.is_active()),
+        _ => change.step(PodState::is_placed),
+    };
+    tally.add(key, shape, node, step);
+}
