@@ -1,8 +1,5 @@
 //! A fast, exact discrete-event simulator of Kubernetes clusters.
 
-// While the modules land one by one.
-#![allow(dead_code, unused_imports)]
-
 mod api;
 mod autoscalers;
 pub mod cli;

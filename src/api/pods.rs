@@ -20,7 +20,6 @@ pub fn forbidden(name: &str, why: &str) -> String {
 
 /// Adds a pod of an admitted class, if the quotas have room, and makes its ephemeral claims.
 #[inline]
-#[inline]
 pub fn create_pod(cluster: &mut Cluster, mut new: NewPod) -> Result<PodId, String> {
     if let Err(why) = cluster.check_quotas(new.class, new.requests) {
         return Err(forbidden(&cluster.spell(&new.name), &why));

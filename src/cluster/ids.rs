@@ -44,7 +44,7 @@ id_type!(
     OwnerId
 );
 id_type!(
-    /// The classes that a [`super::PodQuery`] selects.
+    /// The classes that a [`super::groups::PodQuery`] selects.
     GroupId
 );
 id_type!(BudgetId);

@@ -32,10 +32,10 @@ use indexmap::IndexSet;
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxBuildHasher;
 
-pub use budgets::{Budget, EvictionRefusal};
+pub use budgets::EvictionRefusal;
 pub use change::{Change, NodeChange, PodChange};
 pub use classes::{Class, ClassKey, HostPort, Placed};
-pub use groups::{PodMatcher, PodQuery};
+pub use groups::PodMatcher;
 pub use ids::{BudgetId, ClassId, GroupId, Id, NodeId, OwnerId, PodId, ResourceId};
 pub(crate) use ids::{IdVec, id_type};
 pub use journal::{Event, Subject};

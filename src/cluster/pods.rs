@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::names::GivenNames;
 use super::{ClassId, Cluster, NodeId, OwnerId, PodCounts, PodId, PodState, Requests};
