@@ -34,6 +34,10 @@ impl GivenNames {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.own.is_empty() && self.shared.is_empty()
+    }
+
     /// The pod of this name, which may have been removed since.
     pub fn get(&self, path: &Path) -> Option<PodId> {
         self.own.get(path).or(self.shared.get(path)).copied()

@@ -241,11 +241,22 @@ impl Cluster {
         self.changes.push(Change::Owner(id));
     }
 
-    /// A name that none of the owner's earlier pods had.
+    /// A name that the owner has not given before, and that no pod of the input has. A dump that
+    /// podsim wrote holds the very names that come first.
     #[inline]
     pub fn generate_name(&mut self, id: OwnerId) -> PodName {
-        let count = &mut self.owners.all[id].names_generated;
-        *count = count.wrapping_add(1);
-        PodName::Generated(id, *count)
+        loop {
+            let count = &mut self.owners.all[id].names_generated;
+            *count = count.wrapping_add(1);
+            let name = PodName::Generated(id, *count);
+            if self.pods.given_names.is_empty() || !self.is_name_given(id, &name) {
+                return name;
+            }
+        }
+    }
+
+    fn is_name_given(&self, owner: OwnerId, name: &PodName) -> bool {
+        let namespace = &self.owner(owner).namespace;
+        self.find_named_pod(namespace, &self.spell(name)).is_some()
     }
 }
