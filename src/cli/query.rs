@@ -8,6 +8,7 @@ use super::{CliError, print_aside};
 use crate::engine::{RunOptions, Simulation};
 use crate::model::command::{FieldSelector, Selection};
 use crate::model::selector::LabelSelector;
+use crate::report::screen::assumption_lines;
 use crate::time::{Span, Time};
 
 #[derive(clap::Args)]
@@ -75,6 +76,9 @@ impl Query {
         )?;
         let not_modelled = &simulation.cluster().notes.not_modelled;
         self.common.name_not_modelled(&Vec::from_iter(not_modelled));
+        for line in assumption_lines(&simulation.assumptions(), "podsim run -o json") {
+            print_aside(&line);
+        }
         if let Err(failure) = simulation.check_commands() {
             print_aside(&format!("warning: {failure}"));
         }

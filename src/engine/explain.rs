@@ -87,13 +87,17 @@ impl Simulation {
             second.run_until(instant);
             explanation = most_telling(second.scheduler.watch);
         }
-        let explanation = explanation.unwrap_or_else(|| first.explain_as_if_new(id));
+        let mut explanation = explanation.unwrap_or_else(|| first.explain_as_if_new(id));
+        if let Err(failure) = first.check_commands() {
+            explanation.notes.push(format!("Beware that {failure}"));
+        }
         let notes = first
             .scenario
             .not_modelled
             .iter()
             .chain(&first.cluster.notes.not_modelled);
         Ok(Explanation {
+            assumptions: first.assumptions(),
             not_modelled: notes.cloned().collect(),
             ..explanation
         })

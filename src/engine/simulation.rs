@@ -208,16 +208,13 @@ impl Simulation {
         }
     }
 
+    /// What the input left out and the run has filled in so far.
+    pub(crate) fn assumptions(&self) -> Vec<Text> {
+        joined(&self.scenario.assumptions, &self.cluster.notes.assumptions)
+    }
+
     fn complete(&self, summary: &mut Summary) {
         let (scenario, notes) = (&self.scenario, &self.cluster.notes);
-        let joined = |of_input: &[String], of_run: &crate::cluster::OrderedSet<String>| {
-            let new = of_run.iter().filter(|note| !of_input.contains(note));
-            of_input
-                .iter()
-                .chain(new)
-                .map(|note| Text::from(&**note))
-                .collect()
-        };
         summary.name = scenario.name.as_str().into();
         summary.seed = self.seed;
         summary.params = scenario
@@ -226,10 +223,17 @@ impl Simulation {
             .map(|(name, value)| (name.as_str().into(), value.clone()))
             .collect();
         summary.endless = self.endless.as_deref().map(Text::from);
-        summary.assumptions = joined(&scenario.assumptions, &notes.assumptions);
+        summary.assumptions = self.assumptions();
         summary.not_modelled = joined(&scenario.not_modelled, &notes.not_modelled);
         self.timeline.report(&self.cluster, summary);
         self.autoscalers.report(&self.cluster, &self.pools, summary);
         summary.judge(&scenario.spec.expect);
     }
+}
+
+/// The input's notes, then those of the run that are new.
+fn joined(of_input: &[String], of_run: &crate::cluster::OrderedSet<String>) -> Vec<Text> {
+    let new = of_run.iter().filter(|note| !of_input.contains(note));
+    let all = of_input.iter().chain(new);
+    all.map(|note| Text::from(&**note)).collect()
 }

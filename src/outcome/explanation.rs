@@ -27,6 +27,8 @@ pub struct Explanation {
     pub decided_by: Option<Text>,
     /// For a Pending pod, the smallest changes that were tried and let it run.
     pub remedies: Vec<Remedy>,
+    /// What the input left out, and what podsim took in its place.
+    pub assumptions: Vec<Text>,
     /// What could affect placement and was left out.
     pub not_modelled: Vec<String>,
     /// The nodes that the scheduler looked at, in that order.

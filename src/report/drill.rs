@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
 use super::Tone;
-use super::screen::{BOLD, DIM, marked, report_line};
+use super::screen::{BOLD, DIM, closing_lines, marked};
 use super::words::{count, counted, printable, short_name};
 use crate::outcome::{Cause, DrillKind, DrillReport, Finding};
 
@@ -50,8 +50,8 @@ impl Display for Screen<'_> {
             "{}",
             marked(tone, &format!("{drills} ({kinds}): {verdict}."))
         )?;
-        let last = report_line(self.folder, report.assumptions.len());
-        last.map_or(Ok(()), |line| writeln!(out, "{line}"))
+        let last = closing_lines(self.folder, &report.assumptions);
+        last.iter().try_for_each(|line| writeln!(out, "{line}"))
     }
 }
 
@@ -91,6 +91,7 @@ fn occasions(group: &[Finding]) -> String {
         let action = match findings[0].drill {
             DrillKind::Drain => "draining",
             DrillKind::Node => "losing",
+            DrillKind::Zone if findings.len() > 1 => "losing any one of the zones",
             DrillKind::Zone => "losing zone",
         };
         format!("on {action} {}", some_of(targets, TARGETS_SHOWN_MAX))

@@ -6,6 +6,7 @@ use anstyle::Style;
 use indexmap::IndexMap;
 
 use super::Tone;
+use super::screen::closing_lines;
 use super::words::{count, counted, duration, printable};
 use crate::model::Text;
 use crate::outcome::{Explanation, NodeDetail};
@@ -272,14 +273,11 @@ impl fmt::Display for ExplanationScreen<'_> {
         self.write_rejections(out)?;
         self.write_scores(out)?;
         self.write_remedies(out)?;
-        match &self.0.message {
-            Some(message) => writeln!(
-                out,
-                "\nkube-scheduler at {}: {}",
-                duration(self.0.at_seconds),
-                printable(message)
-            ),
-            None => Ok(()),
+        if let Some(message) = &self.0.message {
+            let at = duration(self.0.at_seconds);
+            writeln!(out, "\nkube-scheduler at {at}: {}", printable(message))?;
         }
+        let last = closing_lines(None, &self.0.assumptions);
+        last.iter().try_for_each(|line| writeln!(out, "{line}"))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::screen::report_line;
+use super::screen::closing_lines;
 use super::words::{count, counted, printable, short_name};
 use crate::outcome::{FitReport, without_preemption};
 
@@ -43,7 +43,7 @@ impl Display for Screen<'_> {
         }
         let message = printable(without_preemption(&report.message));
         writeln!(out, "\nWhat stops the next: {message}")?;
-        let last = report_line(None, report.assumptions.len());
-        last.map_or(Ok(()), |line| writeln!(out, "{line}"))
+        let last = closing_lines(None, &report.assumptions);
+        last.iter().try_for_each(|line| writeln!(out, "{line}"))
     }
 }

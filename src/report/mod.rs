@@ -12,7 +12,7 @@ pub mod pages;
 pub mod plan;
 pub mod progress;
 pub mod run;
-mod screen;
+pub(crate) mod screen;
 pub mod sweep;
 mod tone;
 pub mod words;

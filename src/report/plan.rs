@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use super::screen::{BOLD, DIM, failure_lines, marked, report_line, share_with_interval, table};
+use super::screen::{BOLD, DIM, closing_lines, failure_lines, marked, share_with_interval, table};
 use super::{Tone, words};
 use crate::study::{Candidate, Measure, PlanReport};
 
@@ -101,7 +101,7 @@ impl Screen<'_> {
             "Nearest"
         };
         let heading = format!(
-            "\n{BOLD}{title}: {}{BOLD:#}, {} {}, passed {} of its first {}",
+            "\n{BOLD}{title}: {}{BOLD:#}, {} {}, passed {} of {}",
             words::printable(&candidate.label),
             measure_name(self.report.measure),
             words::number(candidate.cost),
@@ -157,7 +157,7 @@ impl fmt::Display for Screen<'_> {
                 .iter()
                 .map(|text| marked(Tone::Warning, text)),
         );
-        lines.extend(report_line(self.folder, report.assumptions.len()));
+        lines.extend(closing_lines(self.folder, &report.assumptions));
         writeln!(out, "{}", lines.join("\n"))
     }
 }

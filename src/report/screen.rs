@@ -64,18 +64,26 @@ pub fn failure_lines(failures: &[FailureCount], replay: Option<&str>) -> Vec<Str
         .collect()
 }
 
-/// Where the report is, and how much was assumed. `None` if there is neither to tell.
-pub fn report_line(folder: Option<&Path>, assumptions: usize) -> Option<String> {
-    let assumed = match assumptions {
-        0 => String::new(),
-        count => format!(", with {}", words::counted(count, "assumption")),
+/// The first few assumptions, under a heading. `lister` is what to type to see them in full.
+pub fn assumption_lines(assumptions: &[impl AsRef<str>], lister: &str) -> Vec<String> {
+    const SHOWN_MAX: usize = 3;
+    let line = |one: &str| {
+        let text = words::capitalised(&words::printable(one));
+        format!("  {}", words::clipped(&text, 2 * WIDTH - 2))
     };
-    match folder {
-        Some(folder) => Some(format!(
-            "Report: {}{assumed}",
-            folder.join("report.html").display()
-        )),
-        None if assumed.is_empty() => None,
-        None => Some(format!("Run{assumed}, which -o json lists")),
-    }
+    let heading = match assumptions.len() {
+        0 => return Vec::new(),
+        1..=SHOWN_MAX => format!("{BOLD}Assumed{BOLD:#}"),
+        all => format!("{BOLD}Assumed{BOLD:#} ({SHOWN_MAX} of {all}; {lister} lists all)"),
+    };
+    let shown = assumptions.iter().take(SHOWN_MAX);
+    let shown = shown.map(|one| line(one.as_ref()));
+    [heading].into_iter().chain(shown).collect()
+}
+
+/// What was assumed, and where the report is if there is one.
+pub fn closing_lines(folder: Option<&Path>, assumptions: &[impl AsRef<str>]) -> Vec<String> {
+    let mut lines = assumption_lines(assumptions, "-o json");
+    lines.extend(folder.map(|folder| format!("Report: {}", folder.join("report.html").display())));
+    lines
 }

@@ -136,7 +136,8 @@ fn events_are_selected_by_their_fields() {
 fn an_empty_list_is_no_error_but_a_missing_name_is() {
     let empty = podsim(&["get", "pods", "-n", "nope", "-"], &three_pods());
     assert!(empty.status.success() && empty.stdout.is_empty());
-    assert_eq!(empty.stderr, b"No resources found in nope namespace.\n");
+    let notice = b"\nNo resources found in nope namespace.\n";
+    assert!(empty.stderr.ends_with(notice));
     assert!(get("jobs", &three_pods(), &[]).is_empty());
 
     let missing = podsim(&["get", "deploy/nope", "-"], &three_pods());

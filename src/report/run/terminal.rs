@@ -6,7 +6,7 @@ use std::path::Path;
 use super::story::zone_label;
 use super::verdict;
 use crate::outcome::{CommandRecord, NodeEnding, Outcome};
-use crate::report::screen::{BOLD, DIM, WIDTH, marked, report_line};
+use crate::report::screen::{BOLD, DIM, WIDTH, closing_lines, marked};
 use crate::report::{Tone, words};
 
 const LINES_MAX: usize = 24;
@@ -60,9 +60,20 @@ fn bar(pods: u64, most: u64) -> String {
     )
 }
 
+/// Without its middle if it is too long, because the names of a cloud's nodes differ at the end.
+fn shortened(name: &str) -> String {
+    const END_LENGTH: usize = 10;
+    let length = name.chars().count();
+    if length <= NAME_WIDTH_MAX {
+        return name.to_owned();
+    }
+    let end: String = name.chars().skip(length - END_LENGTH).collect();
+    words::clipped(name, NAME_WIDTH_MAX - END_LENGTH) + &end
+}
+
 /// Rows of a name, a count and a remark.
 fn bar_chart(heading: &str, rows: Vec<(String, u64, String)>) -> Vec<String> {
-    let fitted = |name: &str| words::clipped(&words::printable(name), NAME_WIDTH_MAX);
+    let fitted = |name: &str| shortened(&words::printable(name));
     let width = rows
         .iter()
         .map(|row| fitted(&row.0).chars().count())
@@ -130,7 +141,8 @@ fn command_line(command: &CommandRecord) -> String {
     let message = command
         .message
         .iter()
-        .flat_map(|message| message.lines().take(2));
+        .flat_map(|message| message.lines().take(2))
+        .filter(|line| !line.starts_with("There are pending nodes"));
     let indented = |line| {
         format!(
             "\n  {}",
@@ -246,7 +258,7 @@ impl Screen<'_> {
         let (summary, ending) = (&self.outcome.summary, &self.outcome.ending);
         let arguments = words::printable(self.arguments);
         let mut lines = vec![String::new()];
-        lines.extend(report_line(self.folder, summary.assumptions.len()));
+        lines.extend(closing_lines(self.folder, &summary.assumptions));
         let next = match ending.pending.first() {
             Some(group) => format!(
                 "explain {arguments} --pod {}",

@@ -25,7 +25,10 @@ pub fn headline(outcome: &Outcome) -> (Tone, String) {
     let failed: Vec<_> = failed
         .map(|&(count, noun)| words::counted(count, noun))
         .collect();
-    let is_troubled = summary.metrics.pending_final > 0 || summary.endless.is_some();
+    let ends_short = |short: &Shortfall| short.figures.ready_final < short.figures.desired;
+    let is_troubled = summary.metrics.pending_final > 0
+        || summary.endless.is_some()
+        || (shortfalls(summary).iter()).any(|short| short.is_service() && ends_short(short));
     let tone = if is_troubled {
         Tone::Warning
     } else {
@@ -38,6 +41,7 @@ pub fn headline(outcome: &Outcome) -> (Tone, String) {
         ),
         0 => (tone, state),
         1 => (Tone::Good, format!("the expectation holds; {state}")),
+        2 => (Tone::Good, format!("both expectations hold; {state}")),
         _ => (
             Tone::Good,
             format!("all {expected} expectations hold; {state}"),
@@ -62,11 +66,15 @@ fn state_of_pods(outcome: &Outcome) -> String {
             words::counted(metrics.pods_completed, "pod")
         ),
         0 => "no pod is running".to_owned(),
+        2 if ending.ready_pods == 2 => "both pods are Ready".to_owned(),
         all if all > 1 && all == ending.ready_pods => {
             format!("all {} pods are Ready", words::count(all))
         }
         _ => some_of(ending.ready_pods, "Ready"),
     };
+    if outcome.summary.simulated_seconds == 0.0 {
+        return state;
+    }
     format!(
         "{state} after {}",
         words::duration(outcome.summary.simulated_seconds)

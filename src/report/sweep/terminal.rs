@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::report::chart::Unit;
 use crate::report::pages::{label_of, sweep_verdict, unit_of};
 use crate::report::screen::{
-    BOLD, DIM, failure_lines, marked, report_line, share_with_interval, table,
+    BOLD, DIM, closing_lines, failure_lines, marked, share_with_interval, table,
 };
 use crate::report::{Tone, words};
 use crate::study::{Estimate, Figure, Point, SweepReport};
@@ -137,7 +137,7 @@ impl Screen<'_> {
     fn ending(&self) -> Vec<String> {
         let warnings = self.report.warnings.iter();
         let mut lines: Vec<_> = warnings.map(|text| marked(Tone::Warning, text)).collect();
-        lines.extend(report_line(self.folder, self.report.assumptions.len()));
+        lines.extend(closing_lines(self.folder, &self.report.assumptions));
         lines
     }
 }
