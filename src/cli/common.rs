@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::paths::Paths;
 use super::{CliError, print_aside};
 use crate::input::{Inputs, Options, param_value};
-use crate::model::command::GetFormat;
+use crate::model::command::{Command, GetFormat};
 use crate::model::scalar::text_of;
 use crate::model::scenario::{Params, Scenario};
 use crate::report::words::{printable, shell_words};
@@ -115,6 +115,7 @@ impl Common {
         {
             return Err("there is no input: name a file or folder, or - for standard input; `podsim init` writes a Scenario to start from".to_owned().into());
         }
+        self.refuse_unquoted_command()?;
         let options = Options {
             seed: self.seed,
             duration: self.duration,
@@ -129,6 +130,20 @@ impl Common {
             plugins: super::PLUGINS.get().cloned().unwrap_or_default(),
         };
         Ok(Inputs::read(&self.paths.0, &options)?)
+    }
+
+    /// Without quotes, `--do drain node-0` is the command `drain` and the path `node-0`.
+    fn refuse_unquoted_command(&self) -> Result<(), String> {
+        let is_one_word = |line: &&String| !line.contains([' ', '$']);
+        let is_missing = |path: &&PathBuf| path.as_os_str() != "-" && !path.exists();
+        let verb = self.commands.iter().find(is_one_word);
+        match verb.zip(self.paths.0.iter().find(is_missing)) {
+            Some((verb, operand)) => Err(format!(
+                "there is no file `{0}`: put the whole command in quotes, as in --do '{verb} {0}'",
+                operand.display()
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Reads the input for a single run, and names what it does not model.
@@ -187,7 +202,7 @@ impl Common {
         );
         self.commands
             .iter()
-            .for_each(|command| add("--do", Some(command.clone())));
+            .for_each(|command| add("--do", Some(Command::printable_line(command))));
         self.expect
             .iter()
             .for_each(|bound| add("--expect", Some(bound.clone())));

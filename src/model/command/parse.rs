@@ -27,6 +27,9 @@ const VERBS: [&str; 20] = [
 pub(super) const SELECTORS: &str = "selector/l= field-selector= all all-namespaces/A";
 const FILES: &str = "filename/f= recursive/R";
 
+/// Ends a command whose rest is not printed.
+const CUT_MARK: &str = " ...";
+
 impl Command {
     /// Parses one command, with or without the word `kubectl`.
     pub fn parse(line: &str, files: ReadFiles) -> Result<Command, String> {
@@ -40,11 +43,15 @@ impl Command {
             .ok_or("a quote is not closed")?;
         if let Some(word) = words
             .iter()
-            .find(|word| ["|", "&&", "||", ";", ">", ">>"].contains(&word.as_str()))
+            .find(|word| ["|", "&&", "||", ">", ">>"].contains(&word.as_str()))
         {
             return Err(format!(
                 "`{word}` needs a shell, and there is none: give each command by itself"
             ));
+        }
+        let mut own_words = words.iter().take_while(|word| *word != "--");
+        if own_words.any(|word| word.ends_with(';')) {
+            return Err("`;` needs a shell, and there is none: give each command by itself".into());
         }
         let verb = parse_words(words, files)?;
         Ok(Command::new(without_secrets(text, &verb), verb).noting_node())
@@ -58,6 +65,14 @@ impl Command {
             _ => self.text.contains(NODE_PLACEHOLDER),
         };
         self
+    }
+
+    /// A line as it was typed, but cut short if it holds env values, arguments or free annotations.
+    pub fn printable_line(line: &str) -> String {
+        let parsed = Command::parse(line, &mut |_| Ok(Vec::new()));
+        let text = parsed.ok().map(|command| command.text.to_string());
+        let cut = text.filter(|text| text.ends_with(CUT_MARK));
+        cut.unwrap_or_else(|| line.to_owned())
     }
 
     /// The same command with `$(node)` replaced.
@@ -104,7 +119,7 @@ fn without_secrets(text: &str, verb: &Verb) -> String {
         .min();
     cut.map_or_else(
         || text.to_owned(),
-        |end| format!("{} ...", text[..end].trim_end()),
+        |end| format!("{}{CUT_MARK}", text[..end].trim_end()),
     )
 }
 

@@ -50,6 +50,8 @@ fn a_marker_in_the_input_is_in_no_output() {
             "rollout restart deploy/web",
             "--do",
             "get all -o yaml",
+            "--do",
+            "run a --image=a --env=KEY=hunter2 -- hunter2",
         ],
         &[
             "run",
