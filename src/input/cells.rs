@@ -58,6 +58,41 @@ fn number(text: &str) -> Option<f64> {
     }
 }
 
+/// How a file has written its numbers so far. Where `0,5` is a half, `1.500` may be 1500.
+#[derive(Default)]
+pub(super) struct Notation {
+    decimal_comma: Option<String>,
+    grouping_point: Option<String>,
+}
+
+impl Notation {
+    /// Refuses the row with which a file comes to have both.
+    pub fn check(&mut self, cells: &[Cell], row: &StringRecord) -> Result<(), String> {
+        for text in cells.iter().filter_map(|cell| row.get(cell.position)) {
+            let text = text.trim();
+            let Some(mark) = text.bytes().position(|byte| !byte.is_ascii_digit()) else {
+                continue;
+            };
+            let has_group = (1..=3).contains(&mark) && text.len() == mark + 4;
+            let example = match text.as_bytes()[mark] {
+                b',' if text[mark + 1..].parse::<u64>().is_ok() => &mut self.decimal_comma,
+                b'.' if has_group && !text.starts_with('0') => &mut self.grouping_point,
+                _ => continue,
+            };
+            if example.is_some() || number(text).is_none() {
+                continue;
+            }
+            *example = Some(text.to_owned());
+            if let (Some(comma), Some(point)) = (&self.decimal_comma, &self.grouping_point) {
+                return Err(format!(
+                    "`{point}` could mean two things in a file that also has `{comma}`: write numbers with a decimal point and no thousands separator"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Cell {
     pub fn new(field: &str, column: &Column, position: usize) -> Result<Cell, String> {
         let mut unit_seconds = 1.0;

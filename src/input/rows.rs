@@ -6,7 +6,7 @@ use csv::StringRecord;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::cells::{Cell, Moment};
+use super::cells::{Cell, Moment, Notation};
 use super::error::Problem;
 use super::table::Table;
 use crate::model::scenario::{NodeRow, RowTraits, TraceRow, TraceRows};
@@ -14,7 +14,7 @@ use crate::model::syntax::{check_label_key, check_resource_name};
 use crate::model::{Map, Text, keys};
 use crate::time::{Span, Time};
 
-const MEBIBYTE: i64 = 1 << 20;
+pub(super) const MEBIBYTE: i64 = 1 << 20;
 /// A number of seconds this large is a Unix time: it is more than thirty years.
 const UNIX_TIME_MIN: Span = Span::seconds(1_000_000_000);
 
@@ -101,7 +101,9 @@ pub(super) fn read_nodes(
         table.require(keys::CPU).map_err(|problem| vec![problem])?;
     }
     let (mut nodes, mut names) = (Vec::new(), FxHashSet::default());
+    let mut notation = Notation::default();
     table.each_row(|row| {
+        notation.check(cells, row)?;
         let mut labels = labels_under("labels.", cells, row)?;
         if let Some((cell, zone)) = cell("zone").and_then(|cell| Some((cell, cell.text(row)?))) {
             labels.insert(keys::ZONE, cell.label_value(zone)?);
@@ -185,7 +187,9 @@ pub(super) fn read_trace(
         IndexSet::<RowTraits, FxBuildHasher>::default(),
         FxHashSet::default(),
     );
+    let mut notation = Notation::default();
     table.each_row(|row| {
+        notation.check(cells, row)?;
         let (arrival, lifetime) = clock.read(row)?;
         for cell in &resources {
             trace.amounts.push(cell.quantity(row)?);

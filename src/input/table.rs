@@ -22,6 +22,13 @@ fn plain(name: &str) -> String {
     kept.flat_map(char::to_lowercase).collect()
 }
 
+/// Whether a row's first cell is what a spreadsheet puts before its sums.
+fn is_total(cell: &str) -> bool {
+    let word = cell.trim().trim_end_matches(':');
+    let labels = ["total", "totals", "subtotal", "grand total"];
+    labels.iter().any(|label| label.eq_ignore_ascii_case(word))
+}
+
 fn records(source: &Source, separator: u8) -> csv::Reader<&[u8]> {
     let mut builder = ReaderBuilder::new();
     builder
@@ -147,6 +154,8 @@ impl<'a> Table<'a> {
                     "this row has {} fields, and the header {width}",
                     row.len()
                 ))
+            } else if is_total(&row[0]) {
+                Err("this looks like a row of totals: delete it, or start it with #".to_owned())
             } else {
                 read(&row)
             };

@@ -69,6 +69,16 @@ fn columns_are_mapped_with_their_units() {
 fn a_cell_that_could_mean_two_things_is_refused_with_its_line() {
     let cases = [
         ("arrival;cpu\n0;1\n5;1,500\n", "rows.csv:3", "decimal point"),
+        (
+            "arrival;cpu\n0;0,5\n1.500;1\n",
+            "rows.csv:3",
+            "`1.500` could mean",
+        ),
+        (
+            "job,arrival,cpu\na,5,1\nb,6,1\nTotal,11,2\n",
+            "rows.csv:4",
+            "totals",
+        ),
         ("arrival,cpu\n01/02/2024,1\n", "rows.csv:2", "only one way"),
         ("arrival,cpu\n0,1\n2024-01-02,1\n", "rows.csv:3", "mixed"),
         ("arrival,cpu\n0,1,5\n", "rows.csv:2", "3 fields"),
