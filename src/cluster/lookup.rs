@@ -1,12 +1,13 @@
 //! Finding the workload that a user means.
 
 use super::{Cluster, Owner, OwnerId};
+use crate::model::Kind;
 use crate::model::keys::DEFAULT_NAMESPACE;
 use crate::model::spelling::nearest;
 
 impl Cluster {
-    /// By `NAMESPACE/NAME`, `NAMESPACE/kind/NAME`, or a bare name that is in the default namespace
-    /// or in only one other.
+    /// By `NAMESPACE/NAME`, `NAMESPACE/kind/NAME`, kubectl's `deploy/NAME`, or a bare name that is
+    /// in the default namespace or in only one other.
     pub fn find_workload(&self, text: &str) -> Result<OwnerId, String> {
         let workloads = || {
             let owners = self.owners();
@@ -22,6 +23,11 @@ impl Cluster {
         });
         if found.is_empty() {
             found = named(&|owner| &*owner.name == text);
+        }
+        if found.is_empty()
+            && let Some((kind, name)) = Kind::split_off(text)
+        {
+            found = named(&|owner| owner.kind.name() == kind.names().kind && &*owner.name == name);
         }
         match found[..] {
             [(id, _)] => Ok(id),

@@ -58,7 +58,11 @@ impl Summary {
     /// default namespace or in only one other.
     pub fn workload(&self, name: &str) -> Option<(&Text, &WorkloadSummary)> {
         if name.contains('/') {
-            return self.workloads.get_key_value(name);
+            return self.workloads.get_key_value(name).or_else(|| {
+                let (kind, name) = crate::model::Kind::split_off(name)?;
+                let found = self.workload(name);
+                found.filter(|(_, figures)| &*figures.kind == kind.names().kind)
+            });
         }
         let in_default = format!("{DEFAULT_NAMESPACE}/{name}");
         self.workloads.get_key_value(&*in_default).or_else(|| {

@@ -19,6 +19,12 @@ const ALL: [Kind; 10] = [
 ];
 
 impl Kind {
+    /// The two halves of `deploy/web`, if the first is a kind.
+    pub fn split_off(text: &str) -> Option<(Kind, &str)> {
+        let (word, name) = text.split_once('/')?;
+        Some((Kind::from_word(word).ok()?, name))
+    }
+
     /// The kind that kubectl takes a word for: `deploy`, `Deployment`, `deployments.apps`.
     pub fn from_word(word: &str) -> Result<Kind, String> {
         let word = word.split('.').next().unwrap_or_default();
