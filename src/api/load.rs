@@ -52,7 +52,7 @@ fn add_nodes(cluster: &mut Cluster, nodes: Vec<InputNode>) -> Result<Dropped, St
             dropped.insert(name, node.object);
         } else if cluster.find_node(&name).is_some() {
             return Err(format!(
-                "node {name} is in the input, and a node pool makes a node of the same name: rename the pool, or give it a `selector` to make it of the input's nodes"
+                "node {name} is in the input, and a node pool makes a node of the same name: leave out --nodes, rename the pool, or give it a `selector` to make it of the input's nodes"
             ));
         } else {
             cluster.add_node(node.object, node.pool, node.hourly_cost);

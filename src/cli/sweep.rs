@@ -87,6 +87,11 @@ pub fn run(arguments: Arguments) -> CliResult {
     }
     let sweep = with_progress("checking", None, |_| sweep.check())?;
     common.name_not_modelled(sweep.not_modelled());
+    if sweep.is_open_gate() {
+        print_aside(
+            "warning: nothing is expected, so a run passes even with every pod Pending: add --expect 'pendingFinal<=0'",
+        );
+    }
     let shard = arguments.shard.unwrap_or(Shard::WHOLE);
     if arguments.summary_only {
         let report = run_shard(&sweep, shard, None)?.into_report();

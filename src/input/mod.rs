@@ -139,13 +139,15 @@ fn included_sources(
     source::read_paths(&paths)
 }
 
-/// `apps/web.yaml.gz` gives `web`.
+/// `apps/web-1.2.yaml.gz` gives `web-1.2`.
 fn name_of_path(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = name
-        .split('.')
-        .find(|part| !part.is_empty() && *part != "-");
-    stem.unwrap_or("scenario").to_owned()
+    let endings = [".gz", ".yaml", ".yml", ".json"].into_iter();
+    let stem = endings.fold(&*name, |stem, ending| stem.trim_end_matches(ending));
+    match stem.trim_start_matches('.') {
+        "" | "-" => "scenario".to_owned(),
+        stem => stem.to_owned(),
+    }
 }
 
 impl Inputs {

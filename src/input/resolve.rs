@@ -10,6 +10,7 @@ use super::error::{InputError, Problem};
 use super::notes;
 use super::objects::Objects;
 use super::params::{Substitution, placeholders};
+use super::rows::MEBIBYTE;
 use super::{Inputs, NODES_PARAM, Options};
 use crate::model::command::pairs;
 use crate::model::policy::CountOrPercent;
@@ -17,7 +18,7 @@ use crate::model::scalar::text_of;
 use crate::model::scenario::{NodePool, Params, Scenario, ScenarioSpec};
 use crate::model::tree::{Node, Reading, Tree, read_value};
 use crate::model::validate::{Checker, Fault};
-use crate::model::{ResourceList, Text, spelling};
+use crate::model::{ResourceList, Text, keys, spelling};
 
 const SHAPE_DEFAULT: &str = "cpu=4,memory=16Gi";
 const ZONES_DEFAULT: u32 = 3;
@@ -131,6 +132,14 @@ fn pool_of_flags(options: &Options, count: &serde_json::Value) -> Result<NodePoo
     };
     let mut allocatable = amounts(options.shape.as_deref().unwrap_or_default())
         .map_err(|why| format!("--shape: {why}"))?;
+    let memory = allocatable
+        .get(keys::MEMORY)
+        .map_or(0, |memory| memory.units());
+    if (1..MEBIBYTE).contains(&memory) {
+        return Err(format!(
+            "--shape: memory is {memory} bytes: give it a unit, as in memory=16Gi"
+        ));
+    }
     allocatable.fill_from(&amounts(SHAPE_DEFAULT)?);
     let zones = options.zones.unwrap_or(ZONES_DEFAULT);
     if zones > ZONES_MAX {
@@ -237,6 +246,13 @@ impl Resolver<'_> {
         if options.nodes.is_none() && !is_shaped && (!is_passed || self.params.is_used(NODES_PARAM))
         {
             return Ok(());
+        }
+        if self.params.is_used(NODES_PARAM) {
+            self.objects.assumptions.push(notes::Note {
+                topic: "the pool `node` is added, and the input's own $(nodes) has its count too"
+                    .into(),
+                subject: "to change only that, use --set nodes=N without --nodes or --shape".into(),
+            });
         }
         let count = self
             .params

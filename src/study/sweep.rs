@@ -122,6 +122,7 @@ impl<'a> Sweep<'a> {
         let pass_rate = self.pass_rate.or(first.spec.sweep.pass_rate);
         let required_pass_rate = pass_rate.map(check_pass_rate).transpose()?;
         let (points, digest) = check_points(&grid, &places, first.spec.seed)?;
+        let is_open_gate = required_pass_rate.is_some() && first.spec.expect.is_empty();
         let table_paths = grid.inputs.table_paths(&first);
         let design = Design {
             podsim: env!("CARGO_PKG_VERSION").to_owned(),
@@ -140,6 +141,7 @@ impl<'a> Sweep<'a> {
             design,
             table_paths,
             not_modelled: first.not_modelled,
+            is_open_gate,
         })
     }
 }
@@ -195,9 +197,15 @@ pub struct CheckedSweep<'a> {
     design: Design,
     table_paths: Vec<PathBuf>,
     not_modelled: Vec<String>,
+    is_open_gate: bool,
 }
 
 impl CheckedSweep<'_> {
+    /// Whether a pass rate is required though nothing is expected, so only a command can fail a run.
+    pub fn is_open_gate(&self) -> bool {
+        self.is_open_gate
+    }
+
     /// The Scenario's name.
     pub fn name(&self) -> &str {
         &self.design.name

@@ -38,7 +38,9 @@ impl FromStr for Expectation {
     type Err = String;
     fn from_str(text: &str) -> Result<Expectation, String> {
         let misread = || {
-            format!("`{text}` is not an expectation: write '[WORKLOAD:]METRIC<=VALUE' or with >=")
+            format!(
+                "`{text}` is not an expectation: write '[WORKLOAD:]METRIC<=VALUE' or with >=, in quotes"
+            )
         };
         let (subject, sign, bound) = ["<=", ">=", "=="]
             .into_iter()
@@ -47,12 +49,10 @@ impl FromStr for Expectation {
                     .map(|(left, right)| (left, sign, right))
             })
             .ok_or_else(misread)?;
-        let bound = bound
-            .trim()
-            .parse()
-            .ok()
-            .filter(|bound: &f64| bound.is_finite());
-        let bound = bound.ok_or_else(misread)?;
+        let number = bound.trim().parse().ok();
+        let bound = number.filter(|bound: &f64| bound.is_finite()).ok_or_else(|| {
+            format!("in `{text}`, `{bound}` is not a plain number: times are in seconds, and shares from 0 to 1")
+        })?;
         let (owner, metric) = match subject.rsplit_once(':') {
             Some((owner, metric)) => (Some(owner.trim().to_owned()), metric.trim()),
             None => (None, subject.trim()),
