@@ -154,7 +154,7 @@ fn outage(
         return None;
     }
     if figures.ready_final == 0 && baseline.ready_final > 0 {
-        let message = format!("0 of {} pods are Ready at the end.", figures.desired);
+        let message = format!("It ends with no Ready pod, and wants {}.", figures.desired);
         return Some((Cause::NeverReturns, message));
     }
     let seconds = figures.seconds_down - baseline.seconds_down_before;

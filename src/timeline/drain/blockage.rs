@@ -189,10 +189,11 @@ fn why_spent(cluster: &Cluster, id: BudgetId, pod: PodId) -> Option<(Cause, Stri
         );
         return Some((Cause::BudgetWithoutScale, why));
     }
-    let needs = format!("needs {desired} healthy pods and has {healthy}");
+    let pods = if desired == 1 { "pod" } else { "pods" };
+    let needs = format!("needs {desired} healthy {pods} and has {healthy}");
     if desired >= expected {
         let why = format!(
-            "{needs}: {rule} allows no disruption even when all {expected} are healthy. Add a replica or loosen the budget."
+            "{needs}: {rule} allows no disruption even when every pod is healthy. Add a replica or loosen the budget."
         );
         return Some((Cause::BudgetTooStrict, why));
     }

@@ -115,7 +115,7 @@ fn a_budget_that_never_allows_a_disruption_is_named_and_nothing_hangs() {
     assert_says(
         &summary,
         0,
-        "minAvailable: 1 allows no disruption even when all 1 are healthy",
+        "minAvailable: 1 allows no disruption even when every pod is healthy",
     );
     assert_eq!(summary["simulatedSeconds"], 10.0);
 }
@@ -123,7 +123,7 @@ fn a_budget_that_never_allows_a_disruption_is_named_and_nothing_hangs() {
 #[test]
 fn a_budget_whose_replacement_has_no_node_says_so() {
     let summary = drain(&web(1, 2, "maxUnavailable: 1"), "");
-    let why = "needs 1 healthy pods and has 1 of 2, with 1 Pending without a node";
+    let why = "needs 1 healthy pod and has 1 of 2, with 1 Pending without a node";
     assert_says(&summary, 0, why);
     assert_eq!(summary["simulatedSeconds"], 12.0);
 }
