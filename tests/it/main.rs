@@ -8,6 +8,7 @@ mod draw;
 mod drill;
 mod dumps;
 mod examples;
+mod first_use;
 mod fit;
 mod get;
 mod input;
