@@ -74,15 +74,10 @@ impl Divisor {
         Divisor(1.0 / divisor)
     }
 
-    /// The added half keeps the product further from any integer than rounding could move it.
+    /// Divides `values * scale + offset`. The added half keeps the product further from any integer
+    /// than rounding could move it.
     #[inline(always)]
-    pub fn divide<S: Simd>(self, dividend: S::f64s) -> S::f64s {
-        self.divide_scaled::<S>(dividend, 1.0, 0.0)
-    }
-
-    /// As `divide`, of `values * scale + offset`, in no more steps.
-    #[inline(always)]
-    pub fn divide_scaled<S: Simd>(self, values: S::f64s, scale: f64, offset: f64) -> S::f64s {
+    pub fn divide<S: Simd>(self, values: S::f64s, scale: f64, offset: f64) -> S::f64s {
         (values * (scale * self.0) + (offset + 0.5) * self.0).floor()
     }
 }

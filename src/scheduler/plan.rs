@@ -75,6 +75,8 @@ pub struct Plan {
     pub checks: Vec<Check>,
     /// How many of the first checks are rules, which no pod has a say in.
     pub leading_rules: usize,
+    /// False only if the profile has turned the Fit filter off.
+    pub checks_room: bool,
     /// Those that depend on the other feasible nodes. Each comes with its weight.
     pub scorers: Vec<(Plugin, f64, Scorer)>,
     /// Plugins that give every node the same score.

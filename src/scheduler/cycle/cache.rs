@@ -8,17 +8,19 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
-use super::Attempt;
-use crate::scheduler::lanes::Lanes;
+use super::{Attempt, Slice};
+use crate::scheduler::lanes::{Lanes, splat};
 
 /// A thread is worth waking for this many blocks.
 const BLOCKS_A_THREAD: usize = 96;
+/// The scores of this many blocks stay in the processor's first cache between two passes.
+const BLOCKS_A_BATCH: usize = 16;
 
-/// The best resource score among the nodes of a block that have room, and the nodes that get it.
+/// A score that none of a block's nodes exceeds, and the nodes that have it, which may be none.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Top {
-    pub score: f64,
-    pub nodes: u64,
+struct Top {
+    score: f64,
+    nodes: u64,
 }
 
 /// Each part comes with the stamp for which it holds.
@@ -26,6 +28,7 @@ pub struct Top {
 struct Block {
     fits: (u64, u64),
     scored: u64,
+    /// Of the nodes that have room.
     top: (u64, Top),
 }
 
@@ -39,67 +42,80 @@ pub struct ResourceCache {
     warmed: u64,
 }
 
-impl Block {
+/// The blocks of the cache from `first` on, which one thread has to itself.
+struct Part<'a> {
+    attempt: &'a Attempt<'a>,
+    version: u64,
+    first: usize,
+    blocks: &'a mut [Block],
+    scores: &'a mut [Lanes],
+}
+
+impl Part<'_> {
+    /// Both terms only ever go up, so their sum changes whenever either does.
     #[inline(always)]
-    fn fits<S: Simd>(&mut self, simd: S, attempt: &Attempt, (block, stamp): (usize, u64)) -> u64 {
-        if self.fits.0 != stamp {
-            self.fits = (
+    fn stamp(&self, block: usize) -> u64 {
+        self.attempt.snapshot.columns.changed_at[block] + self.version
+    }
+
+    #[inline(always)]
+    fn fits<S: Simd>(&mut self, simd: S, block: usize) -> u64 {
+        let (stamp, fits) = (self.stamp(block), &mut self.blocks[block - self.first].fits);
+        if fits.0 != stamp {
+            *fits = (
                 stamp,
-                attempt.demand.fits(simd, &attempt.snapshot.columns, block),
+                self.attempt
+                    .demand
+                    .fits(simd, &self.attempt.snapshot.columns, block),
             );
         }
-        self.fits.1
+        fits.1
     }
 
     #[inline(always)]
-    fn score<S: Simd>(
-        &mut self,
-        simd: S,
-        attempt: &Attempt,
-        (block, stamp): (usize, u64),
-        scores: &mut Lanes,
-    ) {
-        if self.scored != stamp {
-            self.scored = stamp;
-            let (settings, nodes) = (&attempt.plan.resources, (&attempt.snapshot.columns, block));
-            attempt
-                .demand
-                .score(simd, settings, settings.weights, nodes, scores);
-        }
-    }
-
-    #[inline(always)]
-    fn top<S: Simd>(
-        &mut self,
-        simd: S,
-        attempt: &Attempt,
-        which: (usize, u64),
-        scores: &mut Lanes,
-    ) -> Top {
-        if self.top.0 != which.1 {
-            self.score(simd, attempt, which, scores);
-            self.top = (
-                which.1,
-                top_of(simd, scores, self.fits(simd, attempt, which)),
+    fn score<S: Simd>(&mut self, simd: S, block: usize) {
+        let (stamp, index) = (self.stamp(block), block - self.first);
+        if std::mem::replace(&mut self.blocks[index].scored, stamp) != stamp {
+            let (settings, nodes) = (
+                &self.attempt.plan.resources,
+                (&self.attempt.snapshot.columns, block),
+            );
+            self.attempt.demand.score(
+                simd,
+                settings,
+                settings.weights,
+                nodes,
+                &mut self.scores[index],
             );
         }
-        self.top.1
     }
-}
 
-#[inline(always)]
-pub fn top_of<S: Simd>(simd: S, scores: &Lanes, nodes: u64) -> Top {
-    let score = scores.greatest(simd, nodes).reduce_max();
-    Top {
-        score,
-        nodes: nodes & scores.at_least(simd, score),
+    /// Finds the tops of a batch. They share one score, so that no block waits for its own maximum.
+    #[inline(always)]
+    fn find_tops<S: Simd>(&mut self, simd: S, batch: impl Iterator<Item = usize>) {
+        let (mut stale, mut count) = ([0; BLOCKS_A_BATCH], 0);
+        for block in batch {
+            stale[count] = block;
+            count += usize::from(self.blocks[block - self.first].top.0 != self.stamp(block));
+        }
+        if count == 0 {
+            return;
+        }
+        for &block in &stale[..count] {
+            self.score(simd, block);
+        }
+        let mut greatest = splat(simd, f64::MIN);
+        for &block in &stale[..count] {
+            let fits = self.fits(simd, block);
+            greatest = greatest.max(self.scores[block - self.first].greatest(simd, fits));
+        }
+        let score = greatest.reduce_max();
+        for &block in &stale[..count] {
+            let (stamp, cached) = (self.stamp(block), &mut self.blocks[block - self.first]);
+            let nodes = cached.fits.1 & self.scores[block - self.first].at_least(simd, score);
+            cached.top = (stamp, Top { score, nodes });
+        }
     }
-}
-
-/// Both parts only ever go up, so their sum changes whenever either does.
-#[inline(always)]
-fn stamped(attempt: &Attempt, version: u64, block: usize) -> (usize, u64) {
-    (block, attempt.snapshot.columns.changed_at[block] + version)
 }
 
 impl ResourceCache {
@@ -116,33 +132,59 @@ impl ResourceCache {
     }
 
     #[inline(always)]
+    fn whole<'a>(&'a mut self, attempt: &'a Attempt) -> Part<'a> {
+        Part {
+            attempt,
+            version: self.version,
+            first: 0,
+            blocks: &mut self.blocks,
+            scores: &mut self.scores,
+        }
+    }
+
+    #[inline(always)]
     pub fn fits<S: Simd>(&mut self, simd: S, attempt: &Attempt, block: usize) -> u64 {
-        self.blocks[block].fits(simd, attempt, stamped(attempt, self.version, block))
+        self.whole(attempt).fits(simd, block)
     }
 
     #[inline(always)]
     pub fn scores<S: Simd>(&mut self, simd: S, attempt: &Attempt, block: usize) -> &Lanes {
-        self.blocks[block].score(
-            simd,
-            attempt,
-            stamped(attempt, self.version, block),
-            &mut self.scores[block],
-        );
+        self.whole(attempt).score(simd, block);
         &self.scores[block]
     }
 
-    /// The best of `nodes`, which are in `block`.
+    /// Narrows a window of nodes that have room to those with the best resource score.
     #[inline(always)]
-    pub fn top<S: Simd>(&mut self, simd: S, attempt: &Attempt, block: usize, nodes: u64) -> Top {
-        let which = stamped(attempt, self.version, block);
-        let top = self.blocks[block].top(simd, attempt, which, &mut self.scores[block]);
-        if top.nodes & nodes != 0 && nodes & !self.blocks[block].fits.1 == 0 {
-            return Top {
-                nodes: top.nodes & nodes,
-                ..top
-            };
+    pub fn keep_best<S: Simd>(&mut self, simd: S, attempt: &Attempt, window: &mut [Slice]) {
+        for batch in window.chunks(BLOCKS_A_BATCH) {
+            self.whole(attempt)
+                .find_tops(simd, batch.iter().map(|slice| slice.block));
         }
-        top_of(simd, &self.scores[block], nodes)
+        let (mut best, mut bound) = (f64::MIN, f64::MIN);
+        for slice in window.iter() {
+            let top = self.blocks[slice.block].top.1;
+            let reached = if top.nodes & slice.nodes != 0 {
+                top.score
+            } else {
+                f64::MIN
+            };
+            best = if reached > best { reached } else { best };
+            bound = if top.score > bound { top.score } else { bound };
+        }
+        if bound > best {
+            // The tops say too little: the nodes that reach the highest are not in the window.
+            let scores = &self.scores;
+            return keep_greatest(
+                simd,
+                window,
+                #[inline(always)]
+                |_, slice| &scores[slice.block],
+            );
+        }
+        for slice in window {
+            let top = self.blocks[slice.block].top.1;
+            slice.nodes &= if top.score == best { top.nodes } else { 0 };
+        }
     }
 
     /// Fills a wide window on several threads. Each block is what it would have been anyway.
@@ -166,11 +208,39 @@ impl ResourceCache {
             .par_chunks_mut(each)
             .zip(self.scores[window.clone()].par_chunks_mut(each));
         shares.enumerate().for_each(|(share, (blocks, scores))| {
+            let (first, end) = (
+                window.start + share * each,
+                window.start + share * each + blocks.len(),
+            );
+            let mut part = Part {
+                attempt,
+                version,
+                first,
+                blocks,
+                scores,
+            };
             dispatch!(attempt.level, simd => {
-                for ((cached, scores), block) in blocks.iter_mut().zip(scores).zip(window.start + share * each..) {
-                    cached.top(simd, attempt, stamped(attempt, version, block), scores);
+                for start in (first..end).step_by(BLOCKS_A_BATCH) {
+                    part.find_tops(simd, start..end.min(start + BLOCKS_A_BATCH));
                 }
             });
         });
+    }
+}
+
+/// Narrows a window to the nodes with the greatest value. `values` gets each slice with its index.
+#[inline(always)]
+pub fn keep_greatest<'a, S: Simd>(
+    simd: S,
+    window: &mut [Slice],
+    values: impl Fn(usize, &Slice) -> &'a Lanes,
+) {
+    let mut greatest = splat(simd, f64::MIN);
+    for (index, slice) in window.iter().enumerate() {
+        greatest = greatest.max(values(index, slice).greatest(simd, slice.nodes));
+    }
+    let greatest = greatest.reduce_max();
+    for (index, slice) in window.iter_mut().enumerate() {
+        slice.nodes &= values(index, slice).at_least(simd, greatest);
     }
 }

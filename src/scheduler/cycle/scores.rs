@@ -3,11 +3,9 @@
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 
-use super::cache::ResourceCache;
+use super::cache::{ResourceCache, keep_greatest};
 use super::{Attempt, draw};
-use crate::scheduler::lanes::{
-    Bits, Lanes, Range, WIDTH, choose, nth_lane, positions, splat, vectors,
-};
+use crate::scheduler::lanes::{Bits, Lanes, Range, WIDTH, choose, nth_lane, positions, vectors};
 use crate::scheduler::snapshot::{RuleId, Topology};
 
 /// Some nodes of one block.
@@ -163,8 +161,8 @@ impl Scores {
     /// Narrows the window to the nodes with the best total.
     #[inline(always)]
     pub fn keep_best<S: Simd>(&mut self, simd: S, attempt: &Attempt, cache: &mut ResourceCache) {
-        if attempt.plan.scorers.is_empty() {
-            return self.keep_best_by_resources(simd, attempt, cache);
+        if attempt.plan.scorers.is_empty() && attempt.plan.checks_room {
+            return cache.keep_best(simd, attempt, &mut self.window);
         }
         if self.totals.len() < self.window.len() {
             self.totals.resize(self.window.len(), Lanes::default());
@@ -175,32 +173,13 @@ impl Scores {
         for (_, weight, scorer) in &attempt.plan.scorers {
             scorer.add_scores(simd, attempt, *weight, self);
         }
-        let mut best = splat(simd, f64::MIN);
-        for (slice, totals) in self.window.iter().zip(&self.totals) {
-            best = best.max(totals.greatest(simd, slice.nodes));
-        }
-        let best = best.reduce_max();
-        for (slice, totals) in self.window.iter_mut().zip(&self.totals) {
-            slice.nodes &= totals.at_least(simd, best);
-        }
-    }
-
-    /// Where no score depends on other nodes, each block's best is known already.
-    #[inline(always)]
-    fn keep_best_by_resources<S: Simd>(
-        &mut self,
-        simd: S,
-        attempt: &Attempt,
-        cache: &mut ResourceCache,
-    ) {
-        let (mut best, mut first_best) = (f64::MIN, 0);
-        for (index, slice) in self.window.iter_mut().enumerate() {
-            let top = cache.top(simd, attempt, slice.block, slice.nodes);
-            first_best = if top.score > best { index } else { first_best };
-            slice.nodes = if top.score >= best { top.nodes } else { 0 };
-            best = if top.score > best { top.score } else { best };
-        }
-        self.window.drain(..first_best);
+        let totals = &self.totals;
+        keep_greatest(
+            simd,
+            &mut self.window,
+            #[inline(always)]
+            |index, _| &totals[index],
+        );
     }
 
     /// The position of the node of the window that the lot falls on, and how many there were.

@@ -126,7 +126,7 @@ impl Preferences {
             simd,
             weight,
             #[inline(always)]
-            |raw| most.divide_scaled::<S>(raw, 100.0, 0.0),
+            |raw| most.divide::<S>(raw, 100.0, 0.0),
         );
     }
 }

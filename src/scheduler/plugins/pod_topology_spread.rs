@@ -329,7 +329,7 @@ impl SoftSpread {
             simd,
             weight,
             #[inline(always)]
-            |raw| divisor.divide_scaled::<S>((raw + JUST_UNDER_HALF).floor(), -100.0, 100.0 * top),
+            |raw| divisor.divide::<S>((raw + JUST_UNDER_HALF).floor(), -100.0, 100.0 * top),
         );
     }
 }

@@ -48,7 +48,7 @@ impl SoftTaints {
             simd,
             weight,
             #[inline(always)]
-            |raw| splat(simd, 100.0) - most.divide_scaled::<S>(raw, 100.0, 0.0),
+            |raw| splat(simd, 100.0) - most.divide::<S>(raw, 100.0, 0.0),
         );
     }
 }

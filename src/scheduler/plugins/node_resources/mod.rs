@@ -197,6 +197,7 @@ impl Demand {
 }
 
 pub fn filter(planner: &mut Planner) {
+    planner.plan.checks_room = true;
     planner.check(Test::Room, "", Severity::Unschedulable);
 }
 

@@ -67,25 +67,25 @@ impl<'a> Usage<'a> {
 }
 
 impl<S: Simd> Used<S> {
-    /// The whole percentage that is used, or else the one that is left, rounded down.
+    /// The percentage that is used, as a whole number. What is left rounds down if this rounds up.
     #[inline(always)]
-    fn percentage(self, simd: S, of_used: bool) -> S::f64s {
+    fn percentage(self, rounds_up: bool) -> S::f64s {
         // The fraction is close enough to give the nearest, and multiplying back tells which side.
         let nearest = (self.fraction * 100.0).round_ties_even();
         let (exact, rounded) = (self.amount * 100.0, nearest * self.capacity);
-        if of_used {
-            return rounded.simd_gt(exact).select(nearest - 1.0, nearest);
+        if rounds_up {
+            exact.simd_gt(rounded).select(nearest + 1.0, nearest)
+        } else {
+            rounded.simd_gt(exact).select(nearest - 1.0, nearest)
         }
-        let left = splat(simd, 100.0) - nearest;
-        exact.simd_gt(rounded).select(left - 1.0, left)
     }
 }
 
 /// The BalancedAllocation score of two resources, whose deviation is half their difference.
 #[inline(always)]
 fn balance_of_two<S: Simd>(simd: S, one: Used<S>, other: Used<S>) -> S::f64s {
-    let deviation = ((one.fraction - other.fraction) * 0.5).abs();
-    ((splat(simd, 1.0) - deviation) * 100.0).floor()
+    // Halving is exact, so this rounds just as `(1 - difference / 2) * 100` does.
+    ((splat(simd, 2.0) - (one.fraction - other.fraction).abs()) * 50.0).floor()
 }
 
 impl Demand {
@@ -109,10 +109,10 @@ impl Demand {
             match settings.strategy {
                 _ if !is_shared || one.lacking | other.lacking != 0 => {}
                 StrategyType::LeastAllocated => {
-                    return score_pair(simd, [one, other], false, weights, totals);
+                    return score_pair(simd, [one, other], true, weights, totals);
                 }
                 StrategyType::MostAllocated => {
-                    return score_pair(simd, [one, other], true, weights, totals);
+                    return score_pair(simd, [one, other], false, weights, totals);
                 }
                 StrategyType::RequestedToCapacityRatio => {}
             }
@@ -136,6 +136,7 @@ impl Demand {
         totals: &mut Lanes,
     ) {
         let is_shaped = settings.strategy == StrategyType::RequestedToCapacityRatio;
+        let favours_empty = settings.strategy == StrategyType::LeastAllocated;
         let (mut sums, mut weights) = (Lanes::default(), Lanes::default());
         for usage in self
             .fit
@@ -144,9 +145,12 @@ impl Demand {
         {
             let mut counted = !usage.lacking;
             for at in vectors::<S>() {
-                let mut score = usage
-                    .at(simd, at)
-                    .percentage(simd, settings.strategy != StrategyType::LeastAllocated);
+                let used = usage.at(simd, at).percentage(favours_empty);
+                let mut score = if favours_empty {
+                    splat(simd, 100.0) - used
+                } else {
+                    used
+                };
                 if is_shaped {
                     score = S::f64s::from_fn(simd, |lane| {
                         settings.shape[(score.as_slice()[lane] as usize).min(100)]
@@ -216,19 +220,25 @@ impl Demand {
 fn score_pair<S: Simd>(
     simd: S,
     [one, other]: [Usage; 2],
-    of_used: bool,
+    favours_empty: bool,
     weights: Weights,
     totals: &mut Lanes,
 ) {
-    let mean = Divisor::new(one.weight + other.weight);
+    let weight_sum = one.weight + other.weight;
+    let (sign, offset) = if favours_empty {
+        (-1.0, 100.0 * weight_sum)
+    } else {
+        (1.0, 0.0)
+    };
+    let mean = Divisor::new(weight_sum);
     for at in vectors::<S>() {
         let (first, second) = (one.at(simd, at), other.at(simd, at));
-        let sum = first.percentage(simd, of_used) * one.weight
-            + second.percentage(simd, of_used) * other.weight;
+        let used = first.percentage(favours_empty) * one.weight
+            + second.percentage(favours_empty) * other.weight;
+        let fit = mean.divide::<S>(used, sign, offset);
         totals.store::<S>(
             at,
-            mean.divide::<S>(sum) * weights.fit
-                + balance_of_two(simd, first, second) * weights.balance,
+            fit * weights.fit + balance_of_two(simd, first, second) * weights.balance,
         );
     }
 }
