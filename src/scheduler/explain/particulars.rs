@@ -10,6 +10,7 @@ use crate::scheduler::snapshot::{Counted, NodeRule, TallyId};
 
 /// With more domains than this, only the emptiest is named.
 const DOMAINS_LISTED_MAX: usize = 6;
+const QUANTITY_LENGTH_MAX: usize = 7;
 const MEBIBYTE: i64 = 1 << 20;
 
 /// The words, and how far the node is from passing.
@@ -114,12 +115,21 @@ fn of_rule(rule: &NodeRule, node: &Node) -> String {
     }
 }
 
-/// An amount as people write it. Bytes go up to a whole mebibyte.
+/// An amount as people write it. An odd number of bytes goes up to a whole mebibyte.
 pub fn amount(resource: ResourceId, amount: i64) -> Quantity {
+    rounded(resource, amount, MEBIBYTE - 1)
+}
+
+/// As `amount`, for a limit that must not be passed.
+pub fn rounded_down(resource: ResourceId, amount: i64) -> Quantity {
+    rounded(resource, amount, 0)
+}
+
+fn rounded(resource: ResourceId, amount: i64, allowance: i64) -> Quantity {
     let is_bytes = matches!(resource, ResourceId::MEMORY | ResourceId::EPHEMERAL_STORAGE);
     let quantity = resource.quantity(amount);
-    if is_bytes && amount > MEBIBYTE && quantity.to_string().len() > 7 {
-        return resource.quantity((amount + MEBIBYTE - 1) / MEBIBYTE * MEBIBYTE);
+    if is_bytes && amount > MEBIBYTE && quantity.to_string().len() > QUANTITY_LENGTH_MAX {
+        return resource.quantity((amount + allowance) / MEBIBYTE * MEBIBYTE);
     }
     quantity
 }

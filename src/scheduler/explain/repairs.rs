@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::particulars::{amount, blockers};
+use super::particulars::{amount, blockers, rounded_down};
 use crate::cluster::{Cluster, NodeId, PodId, Requests, ResourceId};
 use crate::model::pod::PodSpec;
 use crate::model::rules::{InclusionPolicy, Taint, Toleration};
@@ -178,11 +178,13 @@ impl Repair {
                 asked,
                 less,
             } => {
-                format!(
-                    "ask for {} less {} than {}",
-                    amount(*resource, *less),
+                let (name, fitting) = (
                     cluster.resources.name(*resource),
-                    amount(*resource, *asked)
+                    rounded_down(*resource, asked - less),
+                );
+                format!(
+                    "ask for {} less {name}: {fitting} or under",
+                    amount(*resource, *less)
                 )
             }
             Repair::Label(node, key, value) => format!("label node {} {key}={value}", name(node)),

@@ -39,7 +39,7 @@ fn each_obstacle_gets_its_particulars_and_its_smallest_remedy() {
         remedies,
         [
             "add a node like busy",
-            "ask for 200m less cpu than 2",
+            "ask for 200m less cpu: 1800m or under",
             "tolerate the taint gpu=yes:NoSchedule",
             "uncordon closed"
         ]
@@ -73,7 +73,7 @@ fn a_cordoned_zone_is_shown_with_its_counts_and_the_policy_that_would_help() {
 #[test]
 fn a_remedy_that_would_not_work_is_not_offered() {
     let explanation = explain(&(node("a", "") + &pod("giant", "6", "")), "giant", &[]);
-    assert_eq!(remedies(&explanation), ["ask for 2 less cpu than 6"]);
+    assert_eq!(remedies(&explanation), ["ask for 2 less cpu: 4 or under"]);
 }
 
 #[test]
