@@ -13,24 +13,20 @@ mod profile;
 mod queue;
 mod sandbox;
 mod snapshot;
+mod turn;
 mod watch;
 
-use cycle::{Failure, Placer, Terms};
+use cycle::{Failure, Placer};
 pub use lanes::Vectors;
-use plugins::default_preemption::Preemption;
+
 use profile::Profile;
-use queue::{Entry, Queue};
+use queue::Queue;
 pub use sandbox::Sandbox;
 pub use watch::Watch;
 
-use crate::cluster::{
-    Change, ClassId, Cluster, IdVec, NodeId, PodChange, PodId, PodState, Removal, Requests,
-};
+use crate::cluster::{Change, ClassId, Cluster, IdVec, PodChange, PodId, PodState};
 use crate::model::scenario::{Distribution, Scenario};
 use crate::time::{Activity, RandomStream, Span, Time, earliest};
-
-/// The longest message that an event can carry, in bytes.
-const EVENT_MESSAGE_MAX: usize = 1024;
 
 /// Ways to make the scheduler slower, for tests that hold the fast path to the plain one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,7 +57,7 @@ pub struct Scheduler {
     /// How much of the cluster's log has been searched for pods that come and go.
     read: usize,
     /// An equal pod fails alike for as long as the snapshot's clock stands still.
-    last_failure: Option<((ClassId, Requests, u64), Failure)>,
+    last_failure: Option<(turn::Likeness, Failure)>,
     pub watch: Watch,
     now: Time,
 }
@@ -231,113 +227,5 @@ impl Scheduler {
             }
         };
         *self.accepts[class].insert(accepts)
-    }
-
-    #[inline]
-    fn attempt(&mut self, entry: Entry, cluster: &mut Cluster) {
-        let (id, is_watched) = (entry.ticket.pod, self.watch.covers(self.now));
-        let is_news = entry.is_first_attempt() && cluster.keeps_history();
-        let terms = Terms {
-            lot: entry.ticket.lot,
-            wants_message: is_watched || is_news,
-        };
-        if is_watched {
-            self.watch.look(id, terms.lot, cluster, &self.placer);
-        }
-        match self.decide(id, terms, cluster) {
-            Ok(node) => {
-                self.queue.succeed(&entry);
-                self.placer.bind(cluster, id, node);
-            }
-            Err(failure) => {
-                report_failure(id, &failure, is_news, cluster);
-                self.follow_preemption(id, &failure.preemption, cluster);
-                self.queue.fail(entry, &failure, cluster);
-            }
-        }
-    }
-
-    #[inline]
-    fn decide(
-        &mut self,
-        id: PodId,
-        terms: Terms,
-        cluster: &mut Cluster,
-    ) -> Result<NodeId, Failure> {
-        let likeness = |placer: &Placer, cluster: &Cluster| {
-            let pod = cluster.pod(id);
-            let is_plain = placer.takes_shortcuts && pod.nominated.is_none() && pod.pin.is_none();
-            is_plain.then_some((pod.class, pod.requests, placer.snapshot.clock))
-        };
-        if let Some((like, failure)) = &self.last_failure
-            && Some(*like) == likeness(&self.placer, cluster)
-            && (failure.message.is_some() || !terms.wants_message)
-        {
-            return Err(failure.clone());
-        }
-        self.placer
-            .decide(cluster, id, terms)
-            .inspect_err(|failure| {
-                // Searching named nodes moves the start of the next search, which a copy would not.
-                let is_inert = self.placer.plans.current().named_nodes.is_none()
-                    && !matches!(failure.preemption, Preemption::Found { .. });
-                self.last_failure = likeness(&self.placer, cluster)
-                    .filter(|_| is_inert)
-                    .map(|like| (like, failure.clone()));
-            })
-    }
-
-    fn follow_preemption(&mut self, id: PodId, preemption: &Preemption, cluster: &mut Cluster) {
-        let snapshot = &mut self.placer.snapshot;
-        let (node, victims) = match preemption {
-            Preemption::Found { node, victims } => (*node, victims),
-            Preemption::NoNode { .. } if cluster.pod(id).nominated.is_some() => {
-                return snapshot.nominate(id, None, cluster);
-            }
-            _ => return,
-        };
-        let priority_of =
-            |pod: PodId, cluster: &Cluster| cluster.class(cluster.pod(pod).class).priority;
-        for other in snapshot.nominations.on(node).to_vec() {
-            if priority_of(other, cluster) < priority_of(id, cluster) {
-                snapshot.nominate(other, None, cluster);
-            }
-        }
-        snapshot.nominate(id, Some(node), cluster);
-        self.watch.note_preemption(id, victims);
-        for &victim in victims {
-            cluster.announce_pod(victim, "Preempted", |cluster| {
-                format!(
-                    "Preempted by pod {} on node {}",
-                    cluster.pod_path(id),
-                    cluster.node(node).name()
-                )
-            });
-            cluster.set_removal(victim, Removal::Preempted);
-            cluster.delete_pod(victim, Removal::Preempted, None);
-        }
-    }
-}
-
-fn report_failure(id: PodId, failure: &Failure, is_news: bool, cluster: &mut Cluster) {
-    let Some(message) = &failure.message else {
-        return;
-    };
-    cluster.pod_detail_mut(id).unschedulable = Some(message.clone());
-    if is_news {
-        cluster.journal_pod(id, "FailedScheduling", || {
-            let cut = || {
-                format!(
-                    "{} ...",
-                    &message[..message.floor_char_boundary(EVENT_MESSAGE_MAX - 4)]
-                )
-                .into()
-            };
-            Some(if message.len() > EVENT_MESSAGE_MAX {
-                cut()
-            } else {
-                message.clone()
-            })
-        });
     }
 }

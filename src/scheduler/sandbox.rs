@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::Scheduler;
-use super::cycle::{Placer, Terms, Trial};
+use super::cycle::{Placer, Terms, Trial, Workspace, filter};
 use super::lanes::{WIDTH, before, positions};
 use crate::cluster::{ClassId, Cluster, NodeId, PodId};
 
@@ -38,18 +38,9 @@ impl Placer {
         }
         (0..count.div_ceil(WIDTH)).find_map(|block| {
             let mut words = [before(count - block * WIDTH)];
-            dispatch!(attempt.level, simd => super::cycle::filter(simd, &attempt, &mut workspace.cache, block, &mut words));
+            dispatch!(attempt.level, simd => filter(simd, &attempt, &mut workspace.cache, block, &mut words));
             positions(block, words[0]).map(node_at).find(|&node| stop(node))
         })
-    }
-
-    fn feasible_nodes(&mut self, cluster: &mut Cluster, pod: PodId) -> Vec<NodeId> {
-        let mut nodes = Vec::new();
-        self.find_feasible(cluster, pod, &mut |node| {
-            nodes.push(node);
-            false
-        });
-        nodes
     }
 }
 
@@ -72,7 +63,12 @@ impl Sandbox {
 
     /// Every node that passes the pod's filters, in search order.
     pub fn feasible_nodes(&mut self, pod: PodId) -> Vec<NodeId> {
-        self.placer.feasible_nodes(&mut self.cluster, pod)
+        let mut nodes = Vec::new();
+        self.first_fit(pod, |node| {
+            nodes.push(node);
+            false
+        });
+        nodes
     }
 
     /// The first of `feasible_nodes` that is `allowed`.
@@ -108,11 +104,6 @@ impl Scheduler {
         Sandbox::of(cluster, &self.placer)
     }
 
-    /// Every node that passes the pod's filters, in search order.
-    pub fn feasible_nodes(&mut self, cluster: &mut Cluster, pod: PodId) -> Vec<NodeId> {
-        self.placer.feasible_nodes(cluster, pod)
-    }
-
     /// Whether the waiting pods of a class are never tried: they are gated, or another scheduler's.
     pub fn leaves_alone(&self, class: ClassId) -> bool {
         self.accepts.get(class) == Some(&Some(false))
@@ -123,10 +114,11 @@ impl Scheduler {
         if self.leaves_alone(cluster.pod(pod).class) {
             return None;
         }
-        let before = (
-            self.placer.workspace.start,
-            self.placer.workspace.has_drawn_lots,
-        );
+        let Workspace {
+            start,
+            has_drawn_lots,
+            ..
+        } = self.placer.workspace;
         let decision = self.placer.decide(
             cluster,
             pod,
@@ -135,10 +127,9 @@ impl Scheduler {
                 wants_message: true,
             },
         );
-        (
-            self.placer.workspace.start,
-            self.placer.workspace.has_drawn_lots,
-        ) = before;
+        // Asking must not change what the run does next.
+        self.placer.workspace.start = start;
+        self.placer.workspace.has_drawn_lots = has_drawn_lots;
         Some(decision.err()?.message?.to_string())
     }
 }

@@ -1,7 +1,6 @@
 //! Scoring a window of feasible nodes, and picking the best.
 
 use fearless_simd::Simd;
-use fearless_simd::prelude::*;
 
 use super::cache::{ResourceCache, keep_greatest};
 use super::{Attempt, draw};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::repairs::{self, Draft, Repair};
 use crate::cluster::{ClassKey, NewPod, OrderedSet, PodId};
 use crate::model::pod::PodSpec;
+use crate::model::rules::Taint;
 use crate::outcome::Remedy;
 use crate::scheduler::Sandbox;
 use crate::scheduler::cycle::{Attempt, Trial};
@@ -47,9 +48,8 @@ fn for_node(attempt: &Attempt, position: usize) -> Option<Vec<Repair>> {
 /// One new node of each kind that the pod's own rules about nodes would accept.
 fn new_nodes(attempt: &Attempt) -> Vec<Vec<Repair>> {
     let (spec, mut kinds) = (&attempt.class.key.spec, OrderedSet::default());
-    let is_lasting = |taint: &crate::model::rules::Taint| {
-        taint.is_hard() && !taint.key.starts_with("node.kubernetes.io/")
-    };
+    let is_lasting =
+        |taint: &Taint| taint.is_hard() && !taint.key.starts_with("node.kubernetes.io/");
     let models = attempt.cluster.nodes().filter(|(_, node)| {
         spec.selects_node(&node.object)
             && !node

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::particulars::{amount, blockers, rounded_down};
-use crate::cluster::{Cluster, NodeId, PodId, Requests, ResourceId};
+use crate::cluster::{Cluster, NewPod, NodeId, PodId, Requests, ResourceId};
+use crate::model::node::Node;
 use crate::model::pod::PodSpec;
 use crate::model::rules::{InclusionPolicy, Taint, Toleration};
 use crate::model::{Text, keys};
@@ -260,7 +261,7 @@ fn ask_for_less(cluster: &mut Cluster, requests: &mut Requests, resource: Resour
 
 /// A healthy copy of the node, which runs copies of its DaemonSets' pods and nothing else.
 fn add_node_like(cluster: &mut Cluster, model: NodeId) {
-    let mut object = crate::model::node::Node::clone(&cluster.node(model).object);
+    let mut object = Node::clone(&cluster.node(model).object);
     object.metadata.name = "the new node".into();
     object
         .metadata
@@ -276,9 +277,8 @@ fn add_node_like(cluster: &mut Cluster, model: NodeId) {
         let (class, owner) = (cluster.pod(pod).class, cluster.pod(pod).owner);
         if let Some(owner) = owner.filter(|&owner| cluster.owner(owner).kind.name() == "DaemonSet")
         {
-            let copy =
-                crate::cluster::NewPod::new(cluster.generate_name(owner), class, cluster.now());
-            cluster.add_pod(crate::cluster::NewPod {
+            let copy = NewPod::new(cluster.generate_name(owner), class, cluster.now());
+            cluster.add_pod(NewPod {
                 node: Some(node),
                 ..copy
             });

@@ -3,6 +3,7 @@
 use fearless_simd::Simd;
 
 use super::{Parked, Plugin, Scorer};
+use crate::model::node::Node;
 use crate::model::pod::PodSpec;
 use crate::model::selector::{NodeSelector, NodeSelectorTerm, Operator};
 use crate::model::{Text, keys};
@@ -132,9 +133,8 @@ impl Preferences {
 }
 
 pub fn wakes(parked: &Parked, happening: &Happening) -> bool {
-    let is_relabelled =
-        |(before, after): (&crate::model::node::Node, &crate::model::node::Node)| {
-            before.metadata.labels != after.metadata.labels && parked.key().spec.selects_node(after)
-        };
+    let is_relabelled = |(before, after): (&Node, &Node)| {
+        before.metadata.labels != after.metadata.labels && parked.key().spec.selects_node(after)
+    };
     happening.node_update().is_some_and(is_relabelled)
 }

@@ -10,6 +10,7 @@ mod node_index;
 mod nominations;
 mod order;
 mod tallies;
+mod tally;
 mod terms;
 mod topology;
 
@@ -17,12 +18,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use columns::{Columns, ResourceColumns};
+pub use columns::Columns;
 pub use follow::{Freed, Happening};
 pub use masks::{Masks, NodeRule, RuleId};
 pub use nominations::Nominations;
 pub use order::NodeOrder;
-pub use tallies::{Counted, Tallies, Tally, TallyId, TallyKey};
+pub use tallies::{Counted, Tallies, TallyId, TallyKey};
+pub use tally::Tally;
 pub use terms::{Pull, Term, TermId, Terms};
 pub use topology::{Topologies, Topology, TopologyId};
 
