@@ -84,6 +84,8 @@ impl Columns {
             ] {
                 bits.reset(count);
             }
+            // The lanes after the last node must never look as if they had room.
+            columns.exhausted.0.fill(u64::MAX);
         }
         self.changed_at.resize(count.div_ceil(WIDTH), 0);
         for (position, &id) in order.nodes().iter().enumerate() {
