@@ -15,7 +15,8 @@ use crate::input::{Inputs, Options, param_value};
 use crate::model::command::{Command, GetFormat};
 use crate::model::scalar::text_of;
 use crate::model::scenario::{Params, Scenario};
-use crate::report::words::{printable, shell_words};
+use crate::model::shell::shell_words;
+use crate::report::words::printable;
 use crate::time::Span;
 
 #[derive(Args)]

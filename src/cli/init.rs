@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::{CliResult, Verdict, examples, print};
-use crate::report::words::shell_word;
+use crate::model::shell::shell_word;
 
 /// Write a commented Scenario to start from, never over a file
 #[derive(clap::Args)]

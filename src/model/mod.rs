@@ -22,6 +22,7 @@ pub mod scalar;
 pub mod scenario;
 pub mod scheduler_config;
 pub mod selector;
+pub mod shell;
 pub mod spelling;
 pub mod storage;
 pub mod syntax;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Tone;
 use super::screen::{BOLD, DIM, closing_lines, marked};
-use super::words::{count, counted, printable, short_name};
+use super::words::{counted, printable, short_name, some_of};
 use crate::outcome::{Cause, DrillKind, DrillReport, Finding};
 
 /// Under one cause. The others are only named.
@@ -78,7 +78,7 @@ fn write_section(out: &mut Formatter, groups: &[&[Finding]]) -> fmt::Result {
     }
     if !others.is_empty() {
         let names = others.iter().map(|group| short_name(&group[0].workload));
-        let names = some_of(names.collect(), NAMES_SHOWN_MAX);
+        let names = some_of(&Vec::from_iter(names), NAMES_SHOWN_MAX);
         writeln!(out, "  Also {names}. `-o json` has the details.")?;
     }
     writeln!(out, "  Fix: {}\n", cause.fix())
@@ -87,22 +87,14 @@ fn write_section(out: &mut Formatter, groups: &[&[Finding]]) -> fmt::Result {
 /// `on draining a, b and 4 more; on losing zone c`.
 fn occasions(group: &[Finding]) -> String {
     let kinds = group.chunk_by(|a, b| a.drill == b.drill).map(|findings| {
-        let targets = findings.iter().map(|finding| &*finding.target).collect();
+        let targets: Vec<_> = findings.iter().map(|finding| &*finding.target).collect();
         let action = match findings[0].drill {
             DrillKind::Drain => "draining",
             DrillKind::Node => "losing",
             DrillKind::Zone if findings.len() > 1 => "losing any one of the zones",
             DrillKind::Zone => "losing zone",
         };
-        format!("on {action} {}", some_of(targets, TARGETS_SHOWN_MAX))
+        format!("on {action} {}", some_of(&targets, TARGETS_SHOWN_MAX))
     });
     kinds.collect::<Vec<_>>().join("; ")
-}
-
-fn some_of(names: Vec<&str>, limit: usize) -> String {
-    let shown = printable(&names[..limit.min(names.len())].join(", "));
-    match names.len().saturating_sub(limit) {
-        0 => shown,
-        more => format!("{shown} and {} more", count(more)),
-    }
 }

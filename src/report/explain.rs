@@ -2,12 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use anstyle::Style;
 use indexmap::IndexMap;
 
 use super::Tone;
-use super::screen::closing_lines;
-use super::words::{count, counted, duration, printable};
+use super::screen::{BOLD, closing_lines};
+use super::words::{count, counted, duration, printable, some_of};
 use crate::model::Text;
 use crate::outcome::{Explanation, NodeDetail};
 
@@ -15,28 +14,12 @@ const REASONS_MAX: usize = 8;
 const PARTICULARS_MAX: usize = 3;
 const NAMES_MAX: usize = 3;
 const BEST_NODES_MAX: usize = 5;
-const BOLD: Style = Style::new().bold();
 
 /// Prints an explanation.
 pub struct ExplanationScreen<'a>(pub &'a Explanation);
 
 /// The nodes that failed for one reason, by their particulars, each with its distance from passing.
 type Group<'a> = IndexMap<&'a str, (f64, Vec<&'a Text>)>;
-
-fn some_of(names: &[impl fmt::Display]) -> String {
-    let shown: Vec<_> = names
-        .iter()
-        .take(NAMES_MAX)
-        .map(ToString::to_string)
-        .collect();
-    let rest = names.len() - shown.len();
-    printable(&shown.join(", "))
-        + &if rest > 0 {
-            format!(" and {} more", count(rest))
-        } else {
-            String::new()
-        }
-}
 
 /// kube-scheduler's reasons for some nodes, as a phrase.
 fn title(nodes: usize, reasons: &[Text]) -> String {
@@ -81,7 +64,7 @@ impl ExplanationScreen<'_> {
                 Tone::Warning,
                 format!(
                     "{pod} fits nowhere, so it preempts {} on {}.",
-                    some_of(&found.victims),
+                    some_of(&found.victims, NAMES_MAX),
                     found.node
                 ),
             );
@@ -149,7 +132,12 @@ impl ExplanationScreen<'_> {
             });
             for (particulars, (_, names)) in group.iter().take(PARTICULARS_MAX) {
                 let colon = if particulars.is_empty() { "" } else { ": " };
-                writeln!(out, "  {}{colon}{}", some_of(names), printable(particulars))?;
+                writeln!(
+                    out,
+                    "  {}{colon}{}",
+                    some_of(names, NAMES_MAX),
+                    printable(particulars)
+                )?;
             }
             let rest: usize = group
                 .values()

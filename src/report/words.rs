@@ -1,6 +1,7 @@
 //! Numbers and names as people read them.
 
-pub use crate::model::spelling::{shell_word, shell_words};
+use std::fmt::Display;
+
 use crate::outcome::ExpectationResult;
 use crate::time::stable_hash;
 
@@ -75,6 +76,16 @@ pub fn range(low: String, high: String) -> String {
         return low;
     }
     format!("{low} to {high}")
+}
+
+/// The first `limit` names, and how many more there are: `a, b and 3 more`.
+pub fn some_of(names: &[impl Display], limit: usize) -> String {
+    let shown: Vec<_> = names.iter().take(limit).map(ToString::to_string).collect();
+    let listed = printable(&shown.join(", "));
+    match names.len() - shown.len() {
+        0 => listed,
+        more => format!("{listed} and {} more", count(more)),
+    }
 }
 
 /// A workload's or pod's name without the default namespace.

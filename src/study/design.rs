@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Axis;
 use super::results::flags;
 use crate::model::scenario::Params;
-use crate::model::spelling::shell_words;
+use crate::model::shell::shell_words;
 
 /// The most runs in a sweep, all of whose rows one machine must hold.
 pub(super) const RUNS_MAX: u64 = 50_000_000;

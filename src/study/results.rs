@@ -6,7 +6,7 @@ use super::{Estimate, Figure, Group, Picker, Run, Statistics};
 use crate::model::Text;
 use crate::model::scalar::text_of;
 use crate::model::scenario::Params;
-use crate::model::spelling::shell_words;
+use crate::model::shell::shell_words;
 use crate::outcome::Named;
 
 /// Statistics by the figure's name; `None` for one that no run knew, such as an unpriced `cost`.

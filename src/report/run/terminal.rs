@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::story::zone_label;
 use super::verdict;
+use crate::model::shell::shell_word;
 use crate::outcome::{CommandRecord, NodeEnding, Outcome};
 use crate::report::screen::{BOLD, DIM, WIDTH, closing_lines, marked};
 use crate::report::{Tone, words};
@@ -260,10 +261,7 @@ impl Screen<'_> {
         let mut lines = vec![String::new()];
         lines.extend(closing_lines(self.folder, &summary.assumptions));
         let next = match ending.pending.first() {
-            Some(group) => format!(
-                "explain {arguments} --pod {}",
-                words::shell_word(&group.example)
-            ),
+            Some(group) => format!("explain {arguments} --pod {}", shell_word(&group.example)),
             None => format!("get pods {arguments} -o wide"),
         };
         lines.push(format!("Next: {BOLD}podsim {next}{BOLD:#}"));

@@ -14,7 +14,7 @@ use super::results::flags;
 use super::statistics::doubt;
 use super::{Axis, StudyError};
 use crate::input::Inputs;
-use crate::model::spelling::shell_words;
+use crate::model::shell::shell_words;
 use trial::{Terms, Trials};
 
 const PASS_RATE_DEFAULT: f64 = 0.95;
@@ -91,7 +91,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The paths and flags with which `podsim run` would read the same input.
-    pub fn replay_words(mut self, words: Vec<String>) -> Self {
+    pub(crate) fn replay_words(mut self, words: Vec<String>) -> Self {
         self.replay_words = words;
         self
     }
@@ -102,7 +102,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Searches, and tells `on_candidate` of each one that it starts on, as `NAME=VALUE`.
-    pub fn run_watched(self, on_candidate: impl Fn(&str)) -> Result<PlanReport, StudyError> {
+    pub(crate) fn run_watched(self, on_candidate: impl Fn(&str)) -> Result<PlanReport, StudyError> {
         let first = self.grid.first_scenario()?;
         let pass_rate = self.pass_rate.or(first.spec.sweep.pass_rate);
         let terms = Terms {
