@@ -24,6 +24,7 @@ use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
 
+use crate::engine::SimulationError;
 use crate::input::InputError;
 use crate::model::plugin::Plugins;
 use crate::report::files::WriteError;
@@ -116,6 +117,8 @@ impl Verdict {
 enum CliError {
     #[error(transparent)]
     Input(#[from] InputError),
+    #[error("error: {0}")]
+    Simulation(#[from] SimulationError),
     #[error("error: {0}")]
     Io(#[from] io::Error),
     #[error("error: {0}")]

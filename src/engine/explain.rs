@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{RunOptions, Simulation};
+use super::{RunOptions, Simulation, SimulationError};
 use crate::cluster::{Cluster, PodId, PodState};
 use crate::model::scenario::{Scenario, split_workload};
 use crate::outcome::Explanation;
@@ -73,12 +73,12 @@ impl Simulation {
         scenario: Arc<Scenario>,
         pod: &str,
         at: Option<Time>,
-    ) -> Result<Explanation, String> {
+    ) -> Result<Explanation, SimulationError> {
         let options = RunOptions::default();
         let mut first = Simulation::new(Arc::clone(&scenario), &options)?;
         first.run_to(at);
 
-        let id = subject(&first.cluster, pod)?;
+        let id = subject(&first.cluster, pod).map_err(SimulationError::NoSuchPod)?;
         let mut explanation = None;
         if let Some(instant) = first.last_attempt(id) {
             let mut second = Simulation::new(scenario, &options)?;

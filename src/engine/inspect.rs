@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{RunOptions, Simulation};
+use super::{RunOptions, Simulation, SimulationError};
 use crate::model::command::{Command, Verb};
 use crate::model::scenario::Scenario;
 use crate::time::Time;
@@ -17,7 +17,7 @@ impl Simulation {
         scenario: Arc<Scenario>,
         at: Option<Time>,
         options: &RunOptions,
-    ) -> Result<Simulation, String> {
+    ) -> Result<Simulation, SimulationError> {
         let mut first = Simulation::new(Arc::clone(&scenario), options)?;
         first.run_to(at);
         if first.scheduler.last_failures().next().is_none() {
@@ -37,15 +37,15 @@ impl Simulation {
 
     /// What a `kubectl get` or `describe` line would print now, such as `get pods -o json`.
     /// Events are there only if the run keeps its history.
-    pub fn look(&self, line: &str) -> Result<String, String> {
-        let command = Command::parse(line, &mut |_| {
-            Err("only `get` and `describe` can be used here".to_owned())
-        })?;
-        match &command.verb {
+    pub fn look(&self, line: &str) -> Result<String, SimulationError> {
+        let mut refuse_files = |_: &_| Err("only `get` and `describe` can be used here".to_owned());
+        let command = Command::parse(line, &mut refuse_files).map_err(SimulationError::Look)?;
+        let text = match &command.verb {
             Verb::Get(get) => view::get(&self.cluster, get),
             Verb::Describe(selection) => view::describe(&self.cluster, selection),
             _ => Err(format!("`{line}` is neither a `get` nor a `describe`")),
-        }
+        };
+        text.map_err(SimulationError::Look)
     }
 
     pub(super) fn run_to(&mut self, at: Option<Time>) {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::SimulationError;
 use super::recorder::{Recorder, node_endings, pending_groups};
 use crate::autoscalers::Autoscalers;
-use crate::cluster::{Cluster, OwnerId, PodId};
+use crate::cluster::{Cluster, OrderedSet, OwnerId, PodId};
 use crate::controllers::Controllers;
 use crate::model::Text;
 use crate::model::command::Command;
@@ -52,17 +53,21 @@ pub struct Simulation {
 
 impl Simulation {
     /// The cluster just before time 0. Fails on input that only the cluster can show to be wrong.
-    pub fn new(scenario: Arc<Scenario>, options: &RunOptions) -> Result<Simulation, String> {
+    pub fn new(
+        scenario: Arc<Scenario>,
+        options: &RunOptions,
+    ) -> Result<Simulation, SimulationError> {
         // A `get` or `describe` step may show events and Pending messages at any moment.
         let looks = scenario.has_looking_commands();
         let mut cluster = Cluster::new(scenario.epoch, options.history || looks);
-        let pools = Pools::populate(&mut cluster, &scenario)?;
+        let pools = Pools::populate(&mut cluster, &scenario).map_err(SimulationError::Input)?;
         let mut simulation = Simulation {
             seed: scenario.spec.seed,
             controllers: Controllers::new(&scenario),
             timeline: Timeline::new(&scenario, &mut cluster),
             scheduler: Scheduler::new(&scenario, options.tuning, &mut cluster),
-            autoscalers: Autoscalers::new(&scenario, &mut cluster, &pools)?,
+            autoscalers: Autoscalers::new(&scenario, &mut cluster, &pools)
+                .map_err(SimulationError::Input)?,
             recorder: Recorder::new(options.history),
             delivered: 0,
             is_due: true,
@@ -232,7 +237,7 @@ impl Simulation {
 }
 
 /// The input's notes, then those of the run that are new.
-fn joined(of_input: &[String], of_run: &crate::cluster::OrderedSet<String>) -> Vec<Text> {
+fn joined(of_input: &[String], of_run: &OrderedSet<String>) -> Vec<Text> {
     let new = of_run.iter().filter(|note| !of_input.contains(note));
     let all = of_input.iter().chain(new);
     all.map(|note| Text::from(&**note)).collect()

@@ -26,6 +26,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::model::plugin::Plugins;
 use crate::model::scenario::{Params, Scenario};
 use crate::model::tree::Node;
 use crate::time::Span;
@@ -36,7 +37,7 @@ use params::Substitution;
 use source::Source;
 
 pub use error::InputError;
-pub use params::param_value;
+pub(crate) use params::param_value;
 
 /// The param that sizes the pool which `--nodes` adds.
 const NODES_PARAM: &str = "nodes";
@@ -65,7 +66,7 @@ pub struct Options {
     /// How many zones that pool has. Default 3.
     pub zones: Option<u32>,
     /// Scheduler plugins of your own, which a profile can enable by name.
-    pub plugins: crate::model::plugin::Plugins,
+    pub plugins: Plugins,
 }
 
 /// Parsed input, from which a [`Scenario`] can be made for any values of the params.
@@ -221,7 +222,7 @@ impl Inputs {
     }
 
     /// The CSV files that a Scenario made from this input has read.
-    pub fn table_paths(&self, scenario: &Scenario) -> Vec<PathBuf> {
+    pub(crate) fn table_paths(&self, scenario: &Scenario) -> Vec<PathBuf> {
         let Some(Unread { source, .. }) = &self.scenario else {
             return Vec::new();
         };

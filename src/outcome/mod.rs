@@ -10,7 +10,8 @@ mod series;
 mod summary;
 
 pub use drill::{Cause, DrillKind, DrillReport, Finding, FitReport, Problem};
-pub use ending::{Ending, NodeCondition, NodeEnding, PendingGroup, without_preemption};
+pub(crate) use ending::without_preemption;
+pub use ending::{Ending, NodeCondition, NodeEnding, PendingGroup};
 pub use explanation::{Explanation, NodeDetail, NodeVerdict, Remedy, Victims};
 pub use history::{
     ClusterSample, Event, History, NodeIndex, NodeLoad, NodeRecord, PodEnd, PodIndex, PodRecord,

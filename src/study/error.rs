@@ -3,14 +3,19 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::engine::SimulationError;
 use crate::input::InputError;
 
 /// Why a study could not be made. A run that fails its expectations is a result, not an error.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum StudyError {
     /// The input is wrong.
     #[error(transparent)]
     Input(#[from] InputError),
+    /// The cluster could not be built from the input.
+    #[error(transparent)]
+    Simulation(#[from] SimulationError),
     /// The input is wrong for some values of the params.
     #[error("with {settings}: {cause}")]
     AtPoint {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::StudyError;
 use crate::api;
 use crate::cluster::{ClassId, Cluster, NewPod, NodeId, OwnerId, PodId};
 use crate::controllers;
@@ -14,7 +15,7 @@ use crate::outcome::FitReport;
 use crate::scheduler::Sandbox;
 
 /// Runs the Scenario to its end, then adds replicas one by one until one cannot be placed.
-pub fn fit(scenario: Arc<Scenario>, workload: &str) -> Result<FitReport, String> {
+pub fn fit(scenario: Arc<Scenario>, workload: &str) -> Result<FitReport, StudyError> {
     let mut simulation = Simulation::new(scenario, &RunOptions::default())?;
     simulation.run();
     simulation.check_commands()?;

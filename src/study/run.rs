@@ -129,7 +129,7 @@ impl Run {
     }
 
     /// Calls `visit` with each workload's name and figures, until it fails.
-    pub fn each_workload<E>(
+    pub(crate) fn each_workload<E>(
         &self,
         mut visit: impl FnMut(&str, &[Option<f64>]) -> Result<(), E>,
     ) -> Result<(), E> {

@@ -17,7 +17,7 @@ pub struct Estimate {
 
 impl Estimate {
     /// `None` if there are no values.
-    pub fn of(values: &[f64]) -> Option<Estimate> {
+    pub(crate) fn of(values: &[f64]) -> Option<Estimate> {
         // Measuring from the first value keeps the mean of equal values exact.
         let origin = *values.first()?;
         let count = values.len() as f64;
@@ -63,7 +63,7 @@ pub struct Statistics {
 
 impl Statistics {
     /// `None` if there are no values.
-    pub fn of(mut values: Vec<f64>) -> Option<Statistics> {
+    pub(crate) fn of(mut values: Vec<f64>) -> Option<Statistics> {
         let estimate = Estimate::of(&values)?;
         values.sort_unstable_by(f64::total_cmp);
         let percentile = |percent: usize| values[(values.len() * percent).div_ceil(100) - 1];

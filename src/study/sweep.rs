@@ -76,7 +76,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Leaves these params out of the Scenario's own `vary`.
-    pub fn hold(mut self, names: impl IntoIterator<Item = String>) -> Self {
+    pub(crate) fn hold(mut self, names: impl IntoIterator<Item = String>) -> Self {
         self.held.extend(names);
         self
     }
@@ -88,7 +88,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// The paths and flags with which `podsim run` would read the same input.
-    pub fn replay_words(mut self, words: Vec<String>) -> Self {
+    pub(crate) fn replay_words(mut self, words: Vec<String>) -> Self {
         self.replay_words = words;
         self
     }
@@ -99,7 +99,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Checks the input at every point, so that no sweep stops half way because of it.
-    pub fn check(self) -> Result<CheckedSweep<'a>, StudyError> {
+    pub(crate) fn check(self) -> Result<CheckedSweep<'a>, StudyError> {
         let mut grid = self.grid;
         let first = grid.first_scenario()?;
         if grid.axes.is_empty() {

@@ -32,17 +32,17 @@ impl Time {
     }
 
     /// The last multiple of `period` that is not later than this.
-    pub fn floor_to(self, period: Span) -> Time {
+    pub(crate) fn floor_to(self, period: Span) -> Time {
         Time(self.0 - self.0.rem_euclid(period.0))
     }
 
     /// The first multiple of `period` that is not earlier than this. `NEVER` stays so.
-    pub fn ceil_to(self, period: Span) -> Time {
+    pub(crate) fn ceil_to(self, period: Span) -> Time {
         (self - Span(1)).next_multiple(period)
     }
 
     /// The first multiple of `period` that is later than this.
-    pub fn next_multiple(self, period: Span) -> Time {
+    pub(crate) fn next_multiple(self, period: Span) -> Time {
         self.floor_to(period) + period
     }
 }

@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use super::StudyError;
 use crate::engine::{RunOptions, Simulation};
 use crate::model::Text;
 use crate::model::scenario::Scenario;
@@ -44,7 +45,7 @@ pub struct Drills {
 
 impl Drills {
     /// Fails if there is nothing to drill, or if the cluster never settles.
-    pub fn prepare(scenario: Arc<Scenario>, kinds: &[DrillKind]) -> Result<Drills, String> {
+    pub fn prepare(scenario: Arc<Scenario>, kinds: &[DrillKind]) -> Result<Drills, StudyError> {
         let settled = settle(&scenario)?;
         let targets = targets::list(settled.cluster(), kinds)?;
         let mut untouched = settled.clone();
@@ -120,13 +121,13 @@ impl Drills {
     }
 }
 
-fn settle(scenario: &Arc<Scenario>) -> Result<Simulation, String> {
+fn settle(scenario: &Arc<Scenario>) -> Result<Simulation, StudyError> {
     let mut simulation = Simulation::new(Arc::clone(scenario), &RunOptions::default())?;
     if !simulation.run_until_settled() {
-        return Err(format!(
+        return Err(StudyError::Refused(format!(
             "the cluster has not settled by {}, so no drill can start: give a longer --duration, or leave out what keeps it changing",
             simulation.now()
-        ));
+        )));
     }
     simulation.check_commands()?;
     Ok(simulation)

@@ -18,7 +18,7 @@ pub enum Survive {
 
 impl Survive {
     /// `node` or `zone`.
-    pub fn noun(self) -> &'static str {
+    pub(crate) fn noun(self) -> &'static str {
         match self {
             Survive::Node => "node",
             Survive::Zone => "zone",
