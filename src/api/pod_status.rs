@@ -5,7 +5,7 @@ use crate::cluster::{self, Cluster, PodId, PodState, Removal};
 use crate::model::meta::{Condition, OwnerReference};
 use crate::model::pod::{ContainerStatus, Phase, Pod, PodSpec, PodStatus, RestartPolicy};
 use crate::model::selector::NodeSelector;
-use crate::model::{Meta, Text, keys};
+use crate::model::{Meta, Text};
 use crate::time::Time;
 
 const GATED: &str = "Scheduling is blocked due to non-empty scheduling gates";
@@ -34,9 +34,7 @@ fn metadata(cluster: &Cluster, pod: &cluster::Pod) -> Meta {
     let detail = pod.detail.as_deref();
     let own_uid = detail.and_then(|detail| detail.uid.clone());
     let is_terminating = pod.state.has(PodState::TERMINATING);
-    let mirror = pod
-        .node
-        .filter(|_| key.annotations.contains(keys::MIRROR_POD));
+    let mirror = pod.node.filter(|_| key.is_static());
     let kubelet = mirror.map(|node| OwnerReference {
         api_version: "v1".into(),
         kind: "Node".into(),

@@ -1,21 +1,11 @@
 //! What both Cluster Autoscaler and the descheduler need to know about a pod.
 
 use crate::cluster::{Amounts, Cluster, Pod, Requests, ResourceId};
-use crate::model::keys;
 use crate::model::node::Node;
 use crate::model::pod::PodSpec;
 
 pub fn is_daemon(cluster: &Cluster, pod: &Pod) -> bool {
-    pod.owner
-        .is_some_and(|owner| cluster.owner(owner).kind.name() == "DaemonSet")
-}
-
-pub fn is_mirror(cluster: &Cluster, pod: &Pod) -> bool {
-    cluster
-        .class(pod.class)
-        .key
-        .annotations
-        .contains(keys::MIRROR_POD)
+    cluster.daemon_set_of(pod).is_some()
 }
 
 pub fn tolerates(spec: &PodSpec, node: &Node) -> bool {

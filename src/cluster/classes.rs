@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::requests::scored_request;
 use super::{
-    ClassId, Cluster, GroupId, Id, NodeId, OrderedMap, OwnerId, PodCounts, PodId, Requests,
-    ResourceId,
+    ClassId, Cluster, GroupId, Id, NodeId, OrderedMap, Owner, OwnerId, Pod, PodCounts, PodId,
+    Requests, ResourceId,
 };
 use crate::model::pod::{PodSpec, Protocol};
 use crate::model::{Labels, Text, keys};
@@ -26,6 +26,29 @@ pub struct ClassKey {
     pub owner: Option<OwnerId>,
     /// The `PodTemplate::revision` that its pods were made from; 0 if that is not known.
     pub revision: u64,
+}
+
+impl ClassKey {
+    /// Whether these are a kubelet's own pods, which the API only mirrors.
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.annotations.contains(keys::MIRROR_POD)
+    }
+}
+
+impl Cluster {
+    /// Whether this is a kubelet's own pod, which the API only mirrors.
+    #[inline]
+    pub fn is_static(&self, pod: &Pod) -> bool {
+        self.class(pod.class).key.is_static()
+    }
+
+    /// The pod's owner, if that is a DaemonSet, even one that the input lacks.
+    #[inline]
+    pub fn daemon_set_of(&self, pod: &Pod) -> Option<&Owner> {
+        let owner = self.owner(pod.owner?);
+        (owner.kind.name() == "DaemonSet").then_some(owner)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::timers::Timers;
 use crate::cluster::{Cluster, Node, NodeId, PodChange, PodId, PodState, Removal};
-use crate::model::keys;
 use crate::time::{Span, Time, earliest};
 
 const PERIOD: Span = Span::seconds(20);
@@ -37,8 +36,7 @@ fn finished_count(cluster: &Cluster) -> usize {
 /// The pods that belong to a node do not count as evicted when it is drained and taken away.
 fn removal_with_node(cluster: &Cluster, node: NodeId, id: PodId) -> Removal {
     let pod = cluster.pod(id);
-    let annotations = &cluster.class(pod.class).key.annotations;
-    let belongs_to_node = pod.pin.is_some() || annotations.contains(keys::MIRROR_POD);
+    let belongs_to_node = pod.pin.is_some() || cluster.is_static(pod);
     if belongs_to_node && cluster.node(node).is_cordoned() {
         Removal::Deleted
     } else {

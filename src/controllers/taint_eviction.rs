@@ -2,7 +2,6 @@
 
 use super::timers::Timers;
 use crate::cluster::{Cluster, IdVec, Node, NodeId, Pod, PodChange, PodId, PodState, Removal};
-use crate::model::keys;
 use crate::model::meta::Condition;
 use crate::model::rules::{Effect, Taint, Toleration};
 use crate::time::{Span, Time};
@@ -97,10 +96,7 @@ impl TaintEviction {
         };
         let key = &cluster.class(pod.class).key;
         // A static pod runs on whatever becomes of its mirror in the API.
-        let Some(node) = pod
-            .node
-            .filter(|_| !key.annotations.contains(keys::MIRROR_POD))
-        else {
+        let Some(node) = pod.node.filter(|_| !key.is_static()) else {
             return;
         };
         let node = cluster.node(node);

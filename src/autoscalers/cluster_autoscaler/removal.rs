@@ -1,7 +1,7 @@
 //! Removing a node: taint and cordon it, evict its pods, wait for them, and delete the machine.
 
 use super::utilization::pods_to_move;
-use crate::autoscalers::pods::{is_daemon, is_mirror};
+use crate::autoscalers::pods::is_daemon;
 use crate::cluster::{Cluster, NodeId, PodId, Removal, Subject};
 use crate::model::rules::{Effect, Taint};
 use crate::model::scenario::AutoscalerFlags;
@@ -167,7 +167,7 @@ impl NodeRemoval {
     fn delete_machine(&self, cluster: &mut Cluster) {
         for id in cluster.node(self.node).pods.clone() {
             let pod = cluster.pod(id);
-            let is_part_of_node = is_daemon(cluster, pod) || is_mirror(cluster, pod);
+            let is_part_of_node = is_daemon(cluster, pod) || cluster.is_static(pod);
             let why = if is_part_of_node {
                 Removal::Deleted
             } else {

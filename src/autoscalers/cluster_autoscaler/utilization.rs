@@ -1,6 +1,6 @@
 //! How full a node is, as scale-down sees it.
 
-use crate::autoscalers::pods::{is_daemon, is_mirror};
+use crate::autoscalers::pods::is_daemon;
 use crate::cluster::{Amounts, Cluster, NodeId, Pod, PodId, PodState, ResourceId};
 use crate::model::scenario::AutoscalerFlags;
 use crate::time::{Span, Time};
@@ -40,7 +40,7 @@ pub fn pods_to_move(cluster: &Cluster, flags: &AutoscalerFlags, node: NodeId) ->
         let pod = cluster.pod(*id);
         overlooked_from(cluster, flags, pod) > cluster.now()
             && !is_daemon(cluster, pod)
-            && !is_mirror(cluster, pod)
+            && !cluster.is_static(pod)
     };
     cluster
         .node(node)

@@ -1,7 +1,7 @@
 //! DefaultEvictor: which pods the descheduler leaves alone.
 
 use super::plugins::parse_node_selector;
-use crate::autoscalers::pods::{is_daemon, is_mirror};
+use crate::autoscalers::pods::is_daemon;
 use crate::cluster::{Class, Cluster, Pod};
 use crate::model::descheduler::DeschedulerArguments;
 use crate::model::policy::PriorityClass;
@@ -73,7 +73,7 @@ impl Evictor {
         }
         let arguments = &self.arguments;
         let is_protected = cluster.owner(pod.owner?).counts.total < arguments.min_replicas
-            || is_mirror(cluster, pod)
+            || cluster.is_static(pod)
             || (!arguments.evict_daemon_set_pods && is_daemon(cluster, pod))
             || (arguments.ignore_pods_without_pdb
                 && cluster.budgets_of(pod.class).next().is_none())

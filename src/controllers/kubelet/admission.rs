@@ -1,7 +1,6 @@
 //! The kubelet's own check of a pod that names its node, and so never met the scheduler.
 
 use crate::cluster::{Amounts, Cluster, NodeId, Pod, PodId, ResourceId};
-use crate::model::keys;
 use crate::model::rules::Effect;
 
 const CRITICAL_PRIORITY: i32 = 2_000_000_000;
@@ -94,8 +93,8 @@ pub fn check(cluster: &Cluster, pod: PodId, node: NodeId) -> Result<(), Rejectio
     require(!clashes, "NodePorts", complaint)?;
 
     let mut untolerated = object.untolerated_taints(&spec.tolerations);
-    let may_stay = class.key.annotations.contains(keys::MIRROR_POD)
-        || untolerated.all(|taint| taint.effect != Effect::NoExecute);
+    let may_stay =
+        class.key.is_static() || untolerated.all(|taint| taint.effect != Effect::NoExecute);
     let complaint = "had taints that the pod didn't tolerate";
     require(may_stay, "TaintToleration", complaint)
 }

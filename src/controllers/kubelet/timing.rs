@@ -196,7 +196,7 @@ impl Timings {
             startup: startup.unwrap_or(Delay::UsualPlus(longest(&key.spec, probe_seconds))),
             shutdown: shutdown.unwrap_or(Delay::UsualPlus(longest(&key.spec, pre_stop_seconds))),
             runtime: annotated_runtime(key),
-            is_static: key.annotations.contains(keys::MIRROR_POD),
+            is_static: key.is_static(),
             active_deadline: key.spec.active_deadline_seconds.map(Span::seconds),
         };
         *self.by_class[class].insert(timing)

@@ -7,7 +7,7 @@ use super::stateful_set::ordinal_in;
 use crate::cluster::{
     ClassId, Cluster, GroupId, Owner, OwnerId, OwnerKind, PodChange, PodId, PodMatcher,
 };
-use crate::model::{Kind, keys};
+use crate::model::Kind;
 
 #[derive(Clone, Debug, Default)]
 pub struct Adoption {
@@ -40,10 +40,9 @@ fn owns_pods_directly(owner: &Owner) -> bool {
 
 fn adopt_pod(cluster: &mut Cluster, id: OwnerId, pod: PodId) {
     let owner = cluster.owner(id);
-    let is_free = cluster.live_pod(pod).is_some_and(|pod| {
-        let annotations = &cluster.class(pod.class).key.annotations;
-        pod.owner.is_none() && !annotations.contains(keys::MIRROR_POD)
-    });
+    let is_free = cluster
+        .live_pod(pod)
+        .is_some_and(|pod| pod.owner.is_none() && !cluster.is_static(pod));
     let is_named_for_it = || ordinal_in(&cluster.pod_name(pod), &owner.name).is_some();
     if is_free && !owner.is_deleted && (!owner.is(Kind::StatefulSet) || is_named_for_it()) {
         cluster.set_pod_owner(pod, Some(id));

@@ -6,7 +6,7 @@ use super::targets::Target;
 use super::{Harm, blocked};
 use crate::cluster::{Cluster, OwnerId, PodId};
 use crate::engine::Simulation;
-use crate::model::{Text, keys};
+use crate::model::Text;
 use crate::outcome::{Cause, DrillKind, WorkloadSummary, without_preemption};
 use crate::time::Span;
 
@@ -64,11 +64,7 @@ impl Control {
         }
         let cluster = settled.cluster();
         let lasting = cluster.pods().filter(|&(id, pod)| {
-            let is_static = cluster
-                .class(pod.class)
-                .key
-                .annotations
-                .contains(keys::MIRROR_POD);
+            let is_static = cluster.is_static(pod);
             let end = untouched.cluster().live_pod(id);
             pod.owner.is_none() && !is_static && end.is_some_and(|pod| pod.state.is_healthy())
         });

@@ -1,8 +1,7 @@
 //! Which pods of a node `kubectl drain` evicts, leaves and refuses.
 
-use crate::cluster::{Cluster, NodeId, Owner, Pod, PodId, PodState};
+use crate::cluster::{Cluster, NodeId, Pod, PodId, PodState};
 use crate::model::command::Drain;
-use crate::model::keys;
 
 const DAEMON_REFUSAL: &str = "DaemonSet-managed Pods (use --ignore-daemonsets to ignore)";
 const STORAGE_REFUSAL: &str = "Pods with local storage (use --delete-emptydir-data to override)";
@@ -61,7 +60,7 @@ impl Sorted {
 /// Whether a pod could run on another node.
 pub fn can_move(cluster: &Cluster, pod: PodId) -> bool {
     let pod = cluster.pod(pod);
-    daemon_set_of(cluster, pod).is_none() && !is_mirror(cluster, pod)
+    cluster.daemon_set_of(pod).is_none() && !cluster.is_static(pod)
 }
 
 /// With those that have finished, which the node does not list.
@@ -76,16 +75,6 @@ fn pods_on(cluster: &Cluster, node: NodeId) -> Vec<PodId> {
     pods
 }
 
-fn daemon_set_of<'a>(cluster: &'a Cluster, pod: &Pod) -> Option<&'a Owner> {
-    let owner = cluster.owner(pod.owner?);
-    (owner.kind.name() == "DaemonSet").then_some(owner)
-}
-
-fn is_mirror(cluster: &Cluster, pod: &Pod) -> bool {
-    let annotations = &cluster.class(pod.class).key.annotations;
-    annotations.contains(keys::MIRROR_POD)
-}
-
 /// kubectl's filters, in its order. A DaemonSet that the input lacks is taken to exist.
 fn judge(cluster: &Cluster, pod: &Pod, flags: &Drain) -> Verdict {
     let key = &cluster.class(pod.class).key;
@@ -94,13 +83,13 @@ fn judge(cluster: &Cluster, pod: &Pod, flags: &Drain) -> Verdict {
     let is_overdue = |limit| cluster.now() - pod.deadline > limit;
     let is_skipped =
         pod.state.has(PodState::TERMINATING) && flags.skip_wait_for_delete.is_some_and(is_overdue);
-    if !is_selected || is_skipped || is_mirror(cluster, pod) {
+    if !is_selected || is_skipped || cluster.is_static(pod) {
         return Verdict::Leave(None);
     }
     if pod.state.is_finished() {
         return Verdict::Evict(None);
     }
-    match daemon_set_of(cluster, pod) {
+    match cluster.daemon_set_of(pod) {
         Some(owner) if owner.is_deleted && flags.force => {}
         Some(_) if flags.ignore_daemonsets => return Verdict::Leave(Some(DAEMON_WARNING)),
         Some(_) => return Verdict::Refuse(DAEMON_REFUSAL),
