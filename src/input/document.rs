@@ -137,7 +137,7 @@ impl<'a> DocumentReader<'a> {
             _ if node.is_list() => node.items().for_each(|item| self.read(item, list_kind)),
             _ if node.is_null() => {}
             None if items.is_none() => self.read_kindless(node),
-            None | Some(_) if kind.is_none_or(|kind| kind.ends_with("List")) => {
+            _ if kind.is_none_or(|kind| kind.ends_with("List")) => {
                 self.entries.extend(kind.map(|_| Entry::Irrelevant));
                 items
                     .into_iter()
@@ -187,10 +187,8 @@ impl<'a> DocumentReader<'a> {
             return self.entries.push(Entry::WithParams(unread()));
         }
         self.entries.push(Entry::Irrelevant);
-        match (
-            kind,
-            Kind::named(kind).filter(|known| is_built_in(*known, group)),
-        ) {
+        let built_in = Kind::named(kind).filter(|known| is_built_in(*known, group));
+        match (kind, built_in) {
             _ if is_helm_test(node) => {}
             (_, Some(known)) => self.read_object(known, node),
             (SCHEDULER_KIND | DESCHEDULER_KIND, _) => self.read_config(kind, node),
@@ -310,19 +308,16 @@ impl<'a> DocumentReader<'a> {
                 Vec::new()
             });
             for inner in trees.iter().map(Tree::root) {
-                match inner
-                    .text_at(&["kind"])
-                    .filter(|kind| kinds.contains(kind))
-                    .map(|kind| config_entry(kind, inner))
-                {
-                    Some(Ok(entry)) => self.entries.push(entry),
-                    Some(Err(faults)) => self.complain_of(
-                        &subject,
-                        faults
-                            .into_iter()
-                            .map(|fault| in_place(fault.path, fault.message)),
-                    ),
-                    None => {}
+                let Some(kind) = inner.text_at(&["kind"]).filter(|kind| kinds.contains(kind))
+                else {
+                    continue;
+                };
+                match config_entry(kind, inner) {
+                    Ok(entry) => self.entries.push(entry),
+                    Err(faults) => {
+                        let moved = |fault: Fault| in_place(fault.path, fault.message);
+                        self.complain_of(&subject, faults.into_iter().map(moved));
+                    }
                 }
             }
         }

@@ -10,12 +10,14 @@ mod csv_files;
 mod document;
 mod error;
 mod files;
+mod flag_pool;
 mod notes;
 mod objects;
 mod params;
 mod parts;
 mod resolve;
 mod rows;
+mod scenario_document;
 mod source;
 mod table;
 

@@ -1,45 +1,21 @@
 //! Makes a `Scenario` of parsed input and the params' values.
 
 use rayon::prelude::*;
-use serde::Deserialize;
 
 use super::checks::{self, Totals};
 use super::commands::CommandReader;
 use super::document::{Entry, Unread};
 use super::error::{InputError, Problem};
+use super::flag_pool::pool_of_flags;
 use super::notes;
 use super::objects::Objects;
-use super::params::{Substitution, placeholders};
-use super::rows::MEBIBYTE;
-use super::{Inputs, NODES_PARAM, Options};
-use crate::model::command::pairs;
-use crate::model::policy::CountOrPercent;
-use crate::model::scalar::text_of;
-use crate::model::scenario::{NodePool, Params, Scenario, ScenarioSpec};
-use crate::model::tree::{Node, Reading, Tree, read_value};
+use super::params::Substitution;
+use super::scenario_document::read_document;
+use super::{Inputs, NODES_PARAM};
+use crate::model::scenario::{Params, Scenario};
+use crate::model::spelling;
+use crate::model::tree::Tree;
 use crate::model::validate::{Checker, Fault};
-use crate::model::{ResourceList, Text, keys, spelling};
-
-const SHAPE_DEFAULT: &str = "cpu=4,memory=16Gi";
-const ZONES_DEFAULT: u32 = 3;
-const ZONES_MAX: u32 = 26;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct ScenarioDocument {
-    api_version: Option<String>,
-    #[serde(rename = "kind")]
-    _kind: String,
-    #[serde(default)]
-    metadata: ScenarioMetadata,
-    #[serde(default)]
-    spec: ScenarioSpec,
-}
-
-#[derive(Default, Deserialize)]
-struct ScenarioMetadata {
-    name: Option<String>,
-}
 
 fn gather_objects(inputs: &Inputs, params: &Substitution) -> Objects {
     let read_again = |entry: &Entry| match entry {
@@ -60,101 +36,6 @@ fn gather_objects(inputs: &Inputs, params: &Substitution) -> Objects {
         }
     }
     objects
-}
-
-/// A fault for each `$(...)` that is left, but for `$(node)` in the timeline.
-fn undeclared_params(spec: Node, params: &Params) -> Vec<Fault> {
-    let declared: Vec<&str> = params.keys().map(String::as_str).collect();
-    let mut faults = Vec::new();
-    for (field, value) in spec.entries().filter(|(field, _)| *field != "params") {
-        for (text, at) in value.texts() {
-            let left =
-                placeholders(text).filter(|(name, _)| (field, *name) != ("timeline", "node"));
-            faults.extend(left.map(|(name, _)| {
-                let hint = match spelling::nearest(name, &declared) {
-                    Some(right) => format!("did you mean $({right})?"),
-                    None => format!("declare it under `params`, or pass --set {name}=VALUE"),
-                };
-                let message = format!("$({name}) is not a param: {hint}");
-                Fault {
-                    path: format!("spec.{field}"),
-                    message,
-                    at,
-                }
-            }));
-        }
-    }
-    faults
-}
-
-/// Reads a Scenario whose params are filled in. Misspelt fields in its pod templates are errors too.
-fn read_document(root: Node, params: &Params) -> Result<ScenarioDocument, Vec<Fault>> {
-    let mut faults = root
-        .get("spec")
-        .map_or_else(Vec::new, |spec| undeclared_params(spec, params));
-    let mut reading = Reading::noting_strays();
-    let read = reading.all_of(root, |reader| ScenarioDocument::deserialize(reader));
-    faults.extend(notes::misspellings(&reading.into_strays()));
-    match read {
-        Ok(document)
-            if document
-                .api_version
-                .as_deref()
-                .is_some_and(|version| version != "podsim/v1") =>
-        {
-            let message = "this podsim reads podsim/v1".into();
-            faults.push(Fault {
-                path: "apiVersion".into(),
-                message,
-                at: root.locate("apiVersion"),
-            });
-        }
-        Ok(document) if faults.is_empty() => return Ok(document),
-        Ok(_) => {}
-        Err(misreads) => faults.extend(
-            misreads
-                .into_iter()
-                .filter(|one| !one.message.contains("$("))
-                .map(Fault::from),
-        ),
-    }
-    Err(faults)
-}
-
-/// The pool that `--nodes`, `--shape` and `--zones` describe.
-fn pool_of_flags(options: &Options, count: &serde_json::Value) -> Result<NodePool, String> {
-    let count = text_of(count)
-        .parse()
-        .map_err(|_| format!("the param `nodes` must be a number of nodes, not {count}"))?;
-    let amounts = |text| {
-        read_value::<ResourceList, serde_json::Error>(&pairs(text)?.into())
-            .map_err(|why| why.to_string())
-    };
-    let mut allocatable = amounts(options.shape.as_deref().unwrap_or_default())
-        .map_err(|why| format!("--shape: {why}"))?;
-    let memory = allocatable
-        .get(keys::MEMORY)
-        .map_or(0, |memory| memory.units());
-    if (1..MEBIBYTE).contains(&memory) {
-        return Err(format!(
-            "--shape: memory is {memory} bytes: give it a unit, as in memory=16Gi"
-        ));
-    }
-    allocatable.fill_from(&amounts(SHAPE_DEFAULT)?);
-    let zones = options.zones.unwrap_or(ZONES_DEFAULT);
-    if zones > ZONES_MAX {
-        return Err(format!("--zones: the most is {ZONES_MAX}, from a to z"));
-    }
-    Ok(NodePool {
-        name: "node".into(),
-        count: Some(CountOrPercent::Count(count)),
-        zones: ('a'..='z')
-            .take(zones as usize)
-            .map(|zone| Text::from(zone.to_string()))
-            .collect(),
-        allocatable,
-        ..NodePool::default()
-    })
 }
 
 /// One call of `Inputs::scenario`.
@@ -222,12 +103,8 @@ impl Resolver<'_> {
         spec.seed = options.seed.unwrap_or(spec.seed);
         spec.duration = options.duration.or(spec.duration);
         for text in &options.expect {
-            match self
-                .params
-                .in_text(text)
-                .parse()
-                .and_then(checks::known_metric)
-            {
+            let text = self.params.in_text(text);
+            match text.parse().and_then(checks::known_metric) {
                 Ok(expectation) => self.scenario.spec.expect.push(expectation),
                 Err(why) => self.complain(format!("--expect: {why}")),
             }
@@ -259,13 +136,8 @@ impl Resolver<'_> {
             .take(NODES_PARAM)
             .ok_or("--shape and --zones describe the nodes of --nodes, which is missing")?;
         let mut pool = pool_of_flags(options, count)?;
-        if self
-            .scenario
-            .spec
-            .node_pools
-            .iter()
-            .any(|other| other.name == pool.name)
-        {
+        let pools = &self.scenario.spec.node_pools;
+        if pools.iter().any(|other| other.name == pool.name) {
             return Err("--nodes adds a pool called `node`, and the Scenario has one already: use --set to change a param".into());
         }
         let mut checker = Checker::default();
@@ -278,18 +150,8 @@ impl Resolver<'_> {
     }
 
     fn check_params_are_used(&mut self) {
-        let unused = self
-            .params
-            .values
-            .keys()
-            .filter(|name| !self.params.is_used(name));
-        let used: Vec<&str> = self
-            .params
-            .values
-            .keys()
-            .map(String::as_str)
-            .filter(|name| self.params.is_used(name))
-            .collect();
+        let names = self.params.values.keys().map(String::as_str);
+        let (used, unused): (Vec<_>, Vec<_>) = names.partition(|name| self.params.is_used(name));
         for name in unused {
             let hint =
                 spelling::nearest(name, &used).map(|right| format!("did you mean `{right}`?"));
@@ -385,11 +247,9 @@ pub(super) fn resolve(inputs: &Inputs, overrides: &Params) -> Result<Scenario, I
         objects,
         scenario,
     };
-    if inputs
-        .scenario
-        .as_ref()
-        .is_none_or(|written| resolver.read_scenario(written))
-    {
+    let written = inputs.scenario.as_ref();
+    let is_readable = written.is_none_or(|written| resolver.read_scenario(written));
+    if is_readable {
         resolver.read_flags();
         resolver.check_whole();
     }
