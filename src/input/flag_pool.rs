@@ -14,7 +14,10 @@ const ZONES_DEFAULT: u32 = 3;
 const ZONES_MAX: u32 = 26;
 
 /// The pool that `--nodes`, `--shape` and `--zones` describe.
-pub(super) fn pool_of_flags(options: &Options, count: &serde_json::Value) -> Result<NodePool, String> {
+pub(super) fn pool_of_flags(
+    options: &Options,
+    count: &serde_json::Value,
+) -> Result<NodePool, String> {
     let count = text_of(count)
         .parse()
         .map_err(|_| format!("the param `nodes` must be a number of nodes, not {count}"))?;

@@ -12,7 +12,9 @@ use super::Quantity;
 
 /// A string that is cheap to clone.
 pub type Text = Arc<str>;
+/// The labels or annotations of an object.
 pub type Labels = Map<Text>;
+/// Amounts by the name of their resource.
 pub type ResourceList = Map<Quantity>;
 
 /// Values by name, in the order of their names.

@@ -70,7 +70,7 @@ impl ExpectationResult {
 
 impl Summary {
     /// Measures one bound. A workload's metric without a workload must hold for every workload.
-    pub fn check(&self, expected: &Expectation) -> ExpectationResult {
+    pub(crate) fn check(&self, expected: &Expectation) -> ExpectationResult {
         let mut result = ExpectationResult {
             metric: expected.metric.as_str().into(),
             workload: expected.workload.as_deref().map(Text::from),
@@ -91,7 +91,7 @@ impl Summary {
     }
 
     /// Sets `expectations` and `passed`. Call it last, once the figures and commands are in.
-    pub fn judge(&mut self, expectations: &[Expectation]) {
+    pub(crate) fn judge(&mut self, expectations: &[Expectation]) {
         self.expectations = expectations.iter().map(|one| self.check(one)).collect();
         self.passed = self.expectations.iter().all(|result| result.passed)
             && !self.commands.iter().any(CommandRecord::fails_run);

@@ -38,7 +38,7 @@ impl<S: Sample> Series<S> {
     }
 
     /// Notes the value from `time` on, which must not be earlier than the last point.
-    pub fn record(&mut self, time: Time, sample: S) {
+    pub(crate) fn record(&mut self, time: Time, sample: S) {
         match self.points.last_mut() {
             Some((_, last)) if *last == sample => {}
             Some((at, last)) if *at == time => *last = sample,

@@ -96,7 +96,7 @@ impl Design {
 /// One of several equal parts of a sweep. Parts take runs in turn, so each gets some of every point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Shard {
+pub(crate) struct Shard {
     index: u32,
     count: u32,
 }

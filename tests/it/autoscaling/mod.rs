@@ -75,7 +75,8 @@ fn try_play(documents: &[String]) -> Result<Played, String> {
             history: true,
             ..Default::default()
         },
-    )?;
+    )
+    .map_err(|error| error.to_string())?;
     simulation.run();
     let outcome = simulation.outcome();
     Ok(Played {
