@@ -35,11 +35,8 @@ fn subject(cluster: &Cluster, text: &str) -> Result<PodId, String> {
         }
     };
     let interest = |&id: &PodId| {
-        (
-            cluster.pod(id).state.is_waiting(),
-            cluster.pod(id).state.is_active(),
-            cluster.pod(id).serial,
-        )
+        let pod = cluster.pod(id);
+        (pod.state.is_waiting(), pod.state.is_active(), pod.serial)
     };
     let pod = cluster.family_pods(workload).max_by_key(interest);
     pod.ok_or_else(|| {

@@ -10,6 +10,7 @@ mod job;
 mod owner_gc;
 mod replica_set;
 mod retirement;
+mod stateful_claims;
 mod stateful_set;
 
 use super::activity_of;

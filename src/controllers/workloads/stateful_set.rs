@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use super::Tools;
 use super::factory::retire;
-use crate::api::{self, DeleteOptions};
+use super::stateful_claims::{claim_name, create_claims, delete_claims};
+use crate::api;
 use crate::cluster::{ClassId, Cluster, NewPod, OwnerId, PodChange, PodId, PodName, PodState};
-use crate::model::storage::{Claim, ClaimSource, Volume};
+use crate::model::keys;
+use crate::model::storage::{ClaimSource, Volume};
 use crate::model::template::PodTemplate;
 use crate::model::workload::{PodManagement, Retention, StrategyKind, Workload};
-use crate::model::{Kind, Meta, Object, Text, keys};
 
 const POD_INDEX_LABEL: &str = "apps.kubernetes.io/pod-index";
 
@@ -52,57 +53,6 @@ fn put(set: &mut BTreeSet<u32>, ordinal: u32, belongs: bool) {
     } else {
         set.remove(&ordinal);
     }
-}
-
-fn claim_name(template: &Claim, object: &Workload, ordinal: u32) -> Text {
-    format!(
-        "{}-{}-{ordinal}",
-        template.metadata.name, object.metadata.name
-    )
-    .into()
-}
-
-fn delete_claims(cluster: &mut Cluster, object: &Workload, ordinal: u32) {
-    for template in &object.spec.volume_claim_templates {
-        let (namespace, name) = (
-            object.metadata.namespace(),
-            claim_name(template, object, ordinal),
-        );
-        // It fails only if the claim is gone already.
-        _ = api::delete(
-            cluster,
-            Kind::Claim,
-            namespace,
-            &name,
-            DeleteOptions::default(),
-        );
-    }
-}
-
-fn create_claims(cluster: &mut Cluster, object: &Workload, ordinal: u32) -> Result<(), String> {
-    for template in &object.spec.volume_claim_templates {
-        let (namespace, name) = (
-            object.metadata.namespace(),
-            claim_name(template, object, ordinal),
-        );
-        if api::exists(cluster, Kind::Claim, namespace, &name) {
-            continue;
-        }
-        let mut metadata = Meta::named(Some(namespace), &name);
-        metadata.annotations = template.metadata.annotations.clone();
-        let selector = object.spec.selector.as_ref();
-        metadata.labels = selector
-            .map(|one| one.match_labels.clone())
-            .unwrap_or_default();
-        metadata.labels.fill_from(&template.metadata.labels);
-        let claim = Claim {
-            metadata,
-            spec: template.spec.clone(),
-            ..Claim::default()
-        };
-        api::create(cluster, Object::Claim(Arc::new(claim)))?;
-    }
-    Ok(())
 }
 
 /// Each pod is a class of its own, as its labels and claims are.
