@@ -72,6 +72,8 @@ struct Watched {
     counted: Option<(usize, bool)>,
     was_silent: bool,
     is_queued: bool,
+    /// Whether it came with taints that mirror conditions. They stand in for those it does not list.
+    came_tainted: Option<bool>,
 }
 
 #[derive(Clone, Debug)]
@@ -124,11 +126,16 @@ fn set_evicting(cluster: &mut Cluster, id: NodeId, is_wanted: bool) {
     }
 }
 
-/// A taint whose condition the node does not list is the user's, and stays.
-fn mirror_conditions(cluster: &mut Cluster, id: NodeId) {
+fn has_mirroring_taint(node: &Node) -> bool {
+    let mut taints = node.spec.taints.iter();
+    taints.any(|taint| MIRRORED.iter().any(|(_, _, key)| &*taint.key == *key))
+}
+
+fn mirror_conditions(cluster: &mut Cluster, id: NodeId, came_tainted: bool) {
     for (condition, status, key) in MIRRORED {
-        if let Some(actual) = status_of(&cluster.node(id).object, condition) {
-            set_taint(cluster, id, key, Effect::NoSchedule, actual == status);
+        let actual = status_of(&cluster.node(id).object, condition);
+        if actual.is_some() || !came_tainted {
+            set_taint(cluster, id, key, Effect::NoSchedule, actual == Some(status));
         }
     }
 }
@@ -245,7 +252,10 @@ impl NodeLifecycle {
         if !cluster.node(id).is_present {
             return;
         }
-        mirror_conditions(cluster, id);
+        let came_tainted = *self.watched[id]
+            .came_tainted
+            .get_or_insert_with(|| has_mirroring_taint(&cluster.node(id).object));
+        mirror_conditions(cluster, id, came_tainted);
         let node = &cluster.node(id).object;
         let (zone, is_ready) = (self.zone_of(node), node.is_ready());
         if !node.metadata.labels.contains(EXCLUDED_LABEL) {
@@ -253,7 +263,7 @@ impl NodeLifecycle {
             self.watched[id].counted = Some((zone, is_ready));
         }
         if is_ready {
-            if is_evicting(node) && status_of(node, "Ready").is_some() {
+            if is_evicting(node) && (!came_tainted || status_of(node, "Ready").is_some()) {
                 let next_look = cluster.now().next_multiple(MONITOR_PERIOD);
                 self.recoveries.ring_by(id, next_look);
             }
