@@ -4,14 +4,17 @@ use std::sync::Arc;
 
 use super::read::not_found;
 use crate::cluster::{Cluster, QuotaKey};
+use crate::model::command::Verb;
 use crate::model::meta::Bare;
 use crate::model::pod::PodSpec;
 use crate::model::policy::{Overhead, PriorityClass, ResourceQuota, RuntimeClass};
+use crate::model::scenario::Scenario;
 use crate::model::storage::{BindingMode, StorageClass};
 use crate::model::{Kind, Meta, Object, Text, keys};
 
 pub const PROVISIONER: &str = "disk.podsim";
 const DEFAULT_STORAGE_CLASS_NAME: &str = "podsim-default";
+const CLASSES: [Kind; 3] = [Kind::PriorityClass, Kind::RuntimeClass, Kind::StorageClass];
 const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
 const BUILT_IN_PRIORITIES: [(&str, i32); 2] = [
     ("system-cluster-critical", 2_000_000_000),
@@ -30,7 +33,7 @@ const UNENFORCED_COUNTS: [&str; 7] = [
 
 fn is_missing(cluster: &Cluster, kind: Kind, name: &str) -> bool {
     cluster.store().object(kind, "", name).is_none()
-        && !cluster.registry.deleted.contains(&(kind, name.into()))
+        && !cluster.registry.absent.contains(&(kind, name.into()))
 }
 
 fn make_up(cluster: &mut Cluster, mut object: Object) {
@@ -62,6 +65,22 @@ pub fn add_built_ins(cluster: &mut Cluster) {
         if is_missing(cluster, object.kind(), &object.meta().name) {
             make_up(cluster, object);
         }
+    }
+}
+
+/// A class that a command creates does not exist until then, unless a dump may have left it out.
+pub fn await_classes(cluster: &mut Cluster, scenario: &Scenario) {
+    if scenario.objects.iter().any(|one| one.meta().is_from_dump()) {
+        return;
+    }
+    let steps = scenario.timeline.iter().flat_map(|step| &step.commands);
+    for command in steps.chain(&scenario.script) {
+        let (Verb::Apply(manifests) | Verb::Create(manifests)) = &command.verb else {
+            continue;
+        };
+        let classes = manifests.iter().filter(|one| CLASSES.contains(&one.kind()));
+        let keys = classes.map(|class| (class.kind(), class.name().clone()));
+        cluster.registry.absent.extend(keys);
     }
 }
 

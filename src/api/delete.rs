@@ -64,7 +64,7 @@ fn delete_stored(
     }
     if namespace.is_empty() {
         cluster.registry.assumed.remove(&(kind, name.into()));
-        cluster.registry.deleted.insert((kind, name.into()));
+        cluster.registry.absent.insert((kind, name.into()));
     }
     Ok(())
 }

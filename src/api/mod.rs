@@ -19,6 +19,7 @@ mod workloads;
 mod write;
 
 pub use admission::{admit_class, admit_template};
+pub use assumptions::await_classes;
 pub use claims::tend_claims;
 pub use delete::{DeleteOptions, delete};
 pub use load::{can_start_over, load, started_over};

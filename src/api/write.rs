@@ -106,7 +106,7 @@ pub(super) fn insert(cluster: &mut Cluster, mut object: Object) -> Result<(), St
     } else {
         let key = (kind, object.meta().name.clone());
         cluster.registry.assumed.remove(&key);
-        cluster.registry.deleted.remove(&key);
+        cluster.registry.absent.remove(&key);
     }
     match (&object, object.body::<Workload>()) {
         (Object::Pod(pod), _) => _ = pods::create_written(cluster, pod)?,

@@ -14,8 +14,8 @@ pub type ClaimPath = (Text, Text);
 pub struct Registry {
     /// Cluster-wide objects that podsim made up. Creating the real one replaces it.
     pub assumed: FxHashSet<(Kind, Text)>,
-    /// Cluster-wide objects that a user deleted, which are therefore never assumed.
-    pub deleted: FxHashSet<(Kind, Text)>,
+    /// Cluster-wide objects that a user deleted or has yet to create, which are never assumed.
+    pub absent: FxHashSet<(Kind, Text)>,
     /// Whether the StorageClasses came from a dump, so that none is missing by oversight.
     pub knows_storage_classes: bool,
     /// Volumes that no claim is bound to yet.

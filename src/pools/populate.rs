@@ -33,6 +33,7 @@ impl Pools {
                 pools.add_described(cluster, pool, written)?;
             }
         }
+        api::await_classes(cluster, scenario);
         api::load(cluster, &given.refitted(&scenario.objects), given.nodes)?;
         for (pool, adoption) in adoptions {
             pools.add_adopted(cluster, pool, &adoption)?;
