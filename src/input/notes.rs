@@ -41,7 +41,7 @@ const POD_SPEC_FIELDS: &str = "automountServiceAccountToken dnsConfig dnsPolicy 
 const CONTAINER_FIELDS: &str = "args command env envFrom imagePullPolicy livenessProbe resizePolicy \
     restartPolicyRules securityContext stdin stdinOnce terminationMessagePath terminationMessagePolicy tty \
     volumeDevices volumeMounts workingDir";
-const WORKLOAD_FIELDS: &str = "serviceName manualSelector managedBy backoffLimitPerIndex maxFailedIndexes \
+const WORKLOAD_FIELDS: &str = "serviceName manualSelector managedBy \
     successPolicy rollbackTo templateGeneration";
 const SCHEDULER_FIELDS: &str = "apiVersion kind metadata parallelism leaderElection clientConnection enableProfiling \
     enableContentionProfiling delayCacheUntilActive healthzBindAddress metricsBindAddress";

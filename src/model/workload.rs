@@ -47,6 +47,8 @@ pub struct WorkloadSpec {
     pub completions: Option<u32>,
     pub completion_mode: Option<CompletionMode>,
     pub backoff_limit: Option<u32>,
+    pub backoff_limit_per_index: Option<u32>,
+    pub max_failed_indexes: Option<u32>,
     pub active_deadline_seconds: Option<u32>,
     pub ttl_seconds_after_finished: Option<u32>,
     pub pod_failure_policy: Option<PodFailurePolicy>,

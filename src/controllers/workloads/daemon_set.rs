@@ -1,5 +1,6 @@
 //! DaemonSets: a pod on each node that suits, looked at a node at a time.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -45,6 +46,8 @@ enum Stage {
     Quiet,
     /// It has only an outdated pod, which is available.
     Outdated,
+    /// The same, but a taint keeps out the new pod that would surge beside it.
+    Stranded,
     /// It uses up one of `maxUnavailable`, or of `maxSurge`.
     Busy,
 }
@@ -76,6 +79,7 @@ pub struct DaemonSet {
     dirty: Vec<NodeId>,
     /// Every node that is `Outdated`, and some that no longer are.
     outdated: Vec<NodeId>,
+    stranded: BTreeSet<NodeId>,
     desired: u32,
     busy: u32,
 }
@@ -203,6 +207,25 @@ impl DaemonSet {
             tools.factory.satisfy(cluster, id);
         }
         self.roll(cluster, id, tools);
+        self.shed_stranded(cluster, id);
+    }
+
+    /// A stranded pod goes once as many others are available as there are nodes that want one.
+    fn shed_stranded(&mut self, cluster: &mut Cluster, id: OwnerId) {
+        while cluster.owner(id).counts.available > self.desired
+            && let Some(&node) = self.stranded.first()
+        {
+            self.set_stage(node, Stage::Quiet);
+            self.vacate(cluster, id, node);
+        }
+    }
+
+    fn vacate(&self, cluster: &mut Cluster, id: OwnerId, node: NodeId) {
+        for &pod in &self.posts[node].pods {
+            if cluster.pod(pod).state.is_active() {
+                retire(cluster, id, pod);
+            }
+        }
     }
 
     fn judge(&mut self, cluster: &Cluster, id: NodeId) {
@@ -223,6 +246,11 @@ impl DaemonSet {
         self.busy = self.busy + u32::from(stage == Stage::Busy) - u32::from(before == Stage::Busy);
         if stage == Stage::Outdated && before != stage {
             self.outdated.push(node);
+        }
+        if stage == Stage::Stranded {
+            self.stranded.insert(node);
+        } else if before == Stage::Stranded {
+            self.stranded.remove(&node);
         }
     }
 
@@ -265,17 +293,24 @@ impl DaemonSet {
     ) -> Stage {
         let [old, new] = self.weed(cluster, id, node);
         let is_wanted = self.posts[node].fit == Fit::Wants;
-        if is_wanted && self.posts[node].pods.is_empty() {
+        let (_, rolling) = self.plan.unwrap_or_default();
+        let is_vacant = match rolling {
+            // It does not wait for a terminating pod to go.
+            Rolling::Surging(_) => old.or(new).is_none(),
+            _ => self.posts[node].pods.is_empty(),
+        };
+        if is_wanted && is_vacant {
             self.create(cluster, id, node, tools);
         }
-        match (self.plan.unwrap_or_default().1, old, new) {
+        match (rolling, old, new) {
             (Rolling::Replacing(_), Some(old), _) if is_available(cluster, old) => Stage::Outdated,
             (Rolling::Replacing(_), Some(old), _) => {
                 retire(cluster, id, old);
                 Stage::Busy
             }
             (Rolling::Replacing(_), None, Some(new)) if !is_available(cluster, new) => Stage::Busy,
-            (Rolling::Replacing(_), None, None) if is_wanted => Stage::Busy,
+            // A pod that cannot finish terminating, on a dead node, holds up the rollout.
+            (Rolling::Replacing(_), None, None) if is_wanted || !is_vacant => Stage::Busy,
             (Rolling::Surging(_), Some(old), Some(new)) => {
                 if !is_available(cluster, new) && cluster.pod(old).state.has(PodState::READY) {
                     return Stage::Busy;
@@ -288,6 +323,13 @@ impl DaemonSet {
                     return Stage::Outdated;
                 }
                 self.create(cluster, id, node, tools);
+                Stage::Quiet
+            }
+            (Rolling::Surging(_), Some(old), None) if self.posts[node].fit == Fit::Keeps => {
+                if is_available(cluster, old) {
+                    return Stage::Stranded;
+                }
+                retire(cluster, id, old);
                 Stage::Quiet
             }
             _ => Stage::Quiet,
@@ -329,12 +371,8 @@ impl DaemonSet {
             self.set_stage(node, Stage::Busy);
             if let Rolling::Surging(_) = rolling {
                 self.create(cluster, id, node, tools);
-                continue;
-            }
-            for pod in self.posts[node].pods.clone() {
-                if cluster.pod(pod).state.is_active() {
-                    retire(cluster, id, pod);
-                }
+            } else {
+                self.vacate(cluster, id, node);
             }
         }
     }

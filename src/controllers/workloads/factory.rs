@@ -13,6 +13,9 @@ use crate::time::{Activity, Span, Time, earliest};
 
 const RETRY_FIRST: Span = Span::millis(5);
 const RETRY_LONGEST: Span = Span::seconds(1000);
+/// An owner that gets only some of its refused pods in has by then failed about this many more
+/// syncs than it had retries, as each change to it or its status brings one. Set from recordings.
+const FURTHER_SYNCS: u32 = 6;
 /// A real controller replaces pods that die at once as fast as its 20 requests a second allow.
 /// Slowing down from there keeps such a loop from burying the run in dead pods.
 const PAUSE_FIRST: Span = Span::millis(50);
@@ -32,6 +35,8 @@ struct Admitted {
 struct Record {
     admitted: Option<Admitted>,
     refusals: u32,
+    /// Whether a pod has got in since the last refusal.
+    has_partly_succeeded: bool,
     /// Instants in a row at which a pod died as soon as it was created, and the last of them.
     early_deaths: Option<(u32, Time)>,
 }
@@ -152,7 +157,8 @@ impl PodFactory {
         let pod = outcome
             .map_err(|why| self.refuse(cluster, owner, why))
             .ok()?;
-        self.satisfy(cluster, owner);
+        let record = self.records.entry(owner);
+        record.has_partly_succeeded = record.refusals > 0;
         cluster.announce(Subject::Owner(owner), "SuccessfulCreate", |cluster| {
             format!("Created pod: {}", cluster.pod_name(pod))
         });
@@ -161,7 +167,11 @@ impl PodFactory {
 
     #[cold]
     pub fn refuse(&mut self, cluster: &mut Cluster, owner: OwnerId, why: String) {
-        let refusals = &mut self.records.entry(owner).refusals;
+        let record = self.records.entry(owner);
+        let refusals = &mut record.refusals;
+        if std::mem::take(&mut record.has_partly_succeeded) && *refusals > 0 {
+            *refusals = refusals.saturating_add(FURTHER_SYNCS);
+        }
         *refusals = refusals.saturating_add(1);
         if *refusals == 1 {
             cluster.announce(Subject::Owner(owner), "FailedCreate", |_| {
@@ -176,7 +186,7 @@ impl PodFactory {
         cluster.progress_mut(owner).refusal = Some(why.into());
     }
 
-    /// The owner lacks no pod that was refused.
+    /// The owner lacks no pod that was refused. Getting only some in does not end its back-off.
     #[inline]
     pub fn satisfy(&mut self, cluster: &mut Cluster, owner: OwnerId) {
         if std::mem::take(&mut self.records.entry(owner).refusals) > 0 {

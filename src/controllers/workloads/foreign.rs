@@ -72,6 +72,7 @@ impl Foreign {
             }
             self.lost.pop();
         }
+        tools.factory.satisfy(cluster, id);
     }
 }
 

@@ -1,69 +1,25 @@
 //! Jobs: pods until enough have succeeded, or too many have failed.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Tools;
 use super::factory::retire;
+use super::job_indexes::{Indexes, rest_after};
 use crate::api;
 use crate::cluster::{
     ClassId, Cluster, Id, JobEnd, Owner, OwnerId, PodChange, PodId, PodName, PodState, Removal,
     Subject,
 };
-use crate::controllers::timers::back_off;
 use crate::model::keys;
 use crate::model::workload::{CompletionMode, PodReplacement, WorkloadSpec};
 use crate::time::{Span, Time};
 
 const BACKOFF_LIMIT_DEFAULT: u32 = 6;
-const BACK_OFF_FIRST: Span = Span::seconds(10);
-const BACK_OFF_LONGEST: Span = Span::minutes(10);
 const NAME_LABELS: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
 const UID_LABELS: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];
 
 /// A reason and a message.
 type Failure = (&'static str, &'static str);
-
-/// Which indexes of an Indexed Job have a pod or have succeeded.
-#[derive(Clone, Debug, Default)]
-struct Indexes {
-    /// All below this are taken, but for those in `freed`.
-    frontier: u32,
-    freed: BTreeSet<u32>,
-    /// Runs of indexes that were taken in a dump, each by its first and last.
-    taken: BTreeSet<(u32, u32)>,
-}
-
-impl Indexes {
-    /// From `status.completedIndexes`, such as `1,3-5`.
-    fn completed(list: &str) -> Indexes {
-        let run = |text: &str| {
-            let (first, last) = text.split_once('-').unwrap_or((text, text));
-            first.parse().ok().zip(last.parse().ok())
-        };
-        Indexes {
-            taken: list.split(',').filter_map(run).collect(),
-            ..Indexes::default()
-        }
-    }
-
-    fn lowest_free(&mut self) -> u32 {
-        while let Some(&(first, last)) = self.taken.first()
-            && first <= self.frontier
-        {
-            self.frontier = self.frontier.max(last.saturating_add(1));
-            self.taken.pop_first();
-        }
-        let freed = self.freed.first().copied();
-        freed.map_or(self.frontier, |freed| freed.min(self.frontier))
-    }
-
-    fn take(&mut self, index: u32) {
-        if !self.freed.remove(&index) && index >= self.frontier {
-            self.taken.insert((index, index));
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Job {
@@ -152,15 +108,13 @@ impl Job {
             self.succeeded += 1;
             self.streak.0 = 0;
         } else {
-            self.with_index(cluster, change.pod, |indexes, index| {
-                _ = indexes.freed.insert(index)
-            });
+            self.with_index(cluster, change.pod, Indexes::free);
             self.count_loss(cluster, spec, change);
         }
         true
     }
 
-    fn with_index(&mut self, cluster: &Cluster, pod: PodId, note: fn(&mut Indexes, u32)) {
+    fn with_index(&mut self, cluster: &Cluster, pod: PodId, note: impl FnOnce(&mut Indexes, u32)) {
         if let Some(indexes) = &mut self.indexes
             && let Some(index) = index_of(cluster, pod)
         {
@@ -176,8 +130,19 @@ impl Job {
             None | Some(Removal::Deleted) => false,
             Some(_) => true,
         };
-        self.streak = (self.streak.0 + 1, cluster.now());
         let action = action_on_disruption(spec).filter(|_| is_disrupted);
+        match spec.backoff_limit_per_index {
+            None => self.streak = (self.streak.0 + 1, cluster.now()),
+            Some(_) if action == Some("Ignore") => {}
+            Some(limit) => self.with_index(cluster, change.pod, |indexes, index| {
+                let limit = if action == Some("FailIndex") {
+                    0
+                } else {
+                    limit
+                };
+                indexes.fail(index, limit, cluster.now());
+            }),
+        }
         self.failed += u32::from(action != Some("Ignore"));
         self.fails_by_policy |= action == Some("FailJob");
     }
@@ -190,7 +155,13 @@ impl Job {
         let owner = cluster.owner(id);
         let (spec, counts) = (spec_of(owner), owner.counts);
         let wanted = self.wanted(owner);
+        let indexes = self.indexes.as_mut();
+        let (resting, until) = indexes.map_or((0, None), |all| all.wake(cluster.now()));
+        if let Some(until) = until.filter(|_| wanted > 0) {
+            tools.agenda.timers.ring_by(id, until);
+        }
         let holding = counts.active
+            + resting
             + if waits_for_end(spec) {
                 counts.terminating
             } else {
@@ -231,24 +202,41 @@ impl Job {
         let parallelism = spec.parallelism.unwrap_or(1);
         match completions(spec) {
             _ if owner.is_finished() || spec.suspend == Some(true) => 0,
-            Some(completions) => completions.saturating_sub(self.succeeded).min(parallelism),
+            Some(completions) => completions
+                .saturating_sub(self.succeeded + self.failed_indexes())
+                .min(parallelism),
             // The pods share a queue, which the first success shows to be empty.
             None if self.succeeded > 0 => owner.counts.active,
             None => parallelism,
         }
     }
 
+    fn failed_indexes(&self) -> u32 {
+        self.indexes.as_ref().map_or(0, |indexes| indexes.failed)
+    }
+
     fn failure(&self, spec: &WorkloadSpec, is_late: bool) -> Option<Failure> {
+        let usual_limit = spec
+            .backoff_limit_per_index
+            .map_or(BACKOFF_LIMIT_DEFAULT, |_| u32::MAX);
+        let lost = self.failed_indexes();
         if self.fails_by_policy {
             Some((
                 "PodFailurePolicy",
                 "A pod has condition DisruptionTarget matching a FailJob rule",
             ))
-        } else if self.failed > spec.backoff_limit.unwrap_or(BACKOFF_LIMIT_DEFAULT) {
+        } else if self.failed > spec.backoff_limit.unwrap_or(usual_limit) {
             Some((
                 "BackoffLimitExceeded",
                 "Job has reached the specified backoff limit",
             ))
+        } else if spec.max_failed_indexes.is_some_and(|most| lost > most) {
+            Some((
+                "MaxFailedIndexesExceeded",
+                "Job has exceeded the specified maximal number of failed indexes",
+            ))
+        } else if lost > 0 && Some(self.succeeded + lost) >= spec.completions {
+            Some(("FailedIndexes", "Job has failed indexes"))
         } else {
             is_late.then_some((
                 "DeadlineExceeded",
@@ -291,7 +279,7 @@ impl Job {
 
     fn create(&mut self, cluster: &mut Cluster, id: OwnerId, count: u32, tools: &mut Tools) {
         let (failures, latest) = self.streak;
-        let resumes = latest + back_off(BACK_OFF_FIRST, failures, BACK_OFF_LONGEST);
+        let resumes = latest + rest_after(failures);
         if failures > 0 && resumes > cluster.now() {
             return tools.agenda.timers.ring_by(id, resumes);
         }
@@ -314,6 +302,7 @@ impl Job {
             };
             self.with_index(cluster, pod, Indexes::take);
         }
+        tools.factory.satisfy(cluster, id);
     }
 }
 

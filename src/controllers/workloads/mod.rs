@@ -7,10 +7,12 @@ mod deployment;
 mod factory;
 mod foreign;
 mod job;
+mod job_indexes;
 mod owner_gc;
 mod replica_set;
 mod retirement;
 mod stateful_claims;
+mod stateful_member;
 mod stateful_set;
 
 use super::activity_of;
@@ -31,7 +33,7 @@ use retirement::Retirement;
 use stateful_set::StatefulSet;
 
 pub use daemon_set::{daemon_class, daemon_runs_on};
-pub use stateful_set::create_member;
+pub use stateful_member::create_member;
 
 const STREAM: &str = "workloads";
 
@@ -162,7 +164,9 @@ impl Workloads {
                 change.step(PodState::is_active) != 0
             }
             Controller::Deployment(_) | Controller::CronJob(_) => false,
-            Controller::StatefulSet(set) => set.observe(cluster, owner, change),
+            Controller::StatefulSet(set) => {
+                set.observe(cluster, owner, change, &mut self.tools.agenda)
+            }
             Controller::DaemonSet(set) => set.observe_pod(cluster, change),
             Controller::Job(job) => job.observe(cluster, owner, change),
             Controller::Foreign(foreign) => foreign.observe(cluster, owner, change),

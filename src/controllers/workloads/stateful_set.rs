@@ -2,19 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::Tools;
 use super::factory::retire;
-use super::stateful_claims::{claim_name, create_claims, delete_claims};
-use crate::api;
+use super::stateful_claims::delete_claims;
+use super::stateful_member::draft;
+use super::{Agenda, Tools};
 use crate::cluster::{ClassId, Cluster, NewPod, OwnerId, PodChange, PodId, PodName, PodState};
-use crate::model::keys;
-use crate::model::storage::{ClaimSource, Volume};
 use crate::model::template::PodTemplate;
-use crate::model::workload::{PodManagement, Retention, StrategyKind, Workload};
-
-const POD_INDEX_LABEL: &str = "apps.kubernetes.io/pod-index";
+use crate::model::workload::{PodManagement, Retention, Strategy, StrategyKind, Workload};
+use crate::time::{Span, Time};
 
 /// The sets of ordinals let each sync find its next pod without looking at the others.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +32,8 @@ pub struct StatefulSet {
     settled: Option<PodTemplate>,
     /// Dumped pods that are gone, and whose template is not in the input.
     older_classes: BTreeMap<u32, ClassId>,
+    /// Since when some pod has been missing or unwell.
+    short_since: Option<Time>,
 }
 
 /// The ordinal of a pod, if its name is one that this StatefulSet gives.
@@ -55,74 +53,14 @@ fn put(set: &mut BTreeSet<u32>, ordinal: u32, belongs: bool) {
     }
 }
 
-/// Each pod is a class of its own, as its labels and claims are.
-fn admit(
-    cluster: &mut Cluster,
-    id: OwnerId,
-    mut template: PodTemplate,
-    ordinal: u32,
-) -> Result<ClassId, String> {
-    let owner = cluster.owner(id);
-    let object = owner.object.clone().unwrap_or_default();
-    let labels = &mut template.labels;
-    labels.insert(keys::STATEFUL_POD_NAME, format!("{}-{ordinal}", owner.name));
-    labels.insert(POD_INDEX_LABEL, ordinal.to_string());
-    labels.insert(
-        keys::CONTROLLER_REVISION_HASH,
-        owner.revision_label(template.revision),
-    );
-    for claim in &object.spec.volume_claim_templates {
-        let volumes = &mut Arc::make_mut(&mut template.spec).volumes;
-        volumes.retain(|volume| volume.name != claim.metadata.name);
-        volumes.push(Volume {
-            name: claim.metadata.name.clone(),
-            persistent_volume_claim: Some(ClaimSource {
-                claim_name: claim_name(claim, &object, ordinal),
-            }),
-            ..Volume::default()
-        });
-    }
-    api::admit_template(cluster, id, &template)
-}
-
-/// The pod of an ordinal, from an earlier template or else the present one. It makes the claims.
-fn draft(
-    cluster: &mut Cluster,
-    id: OwnerId,
-    ordinal: u32,
-    earlier: Option<&PodTemplate>,
-) -> Result<NewPod, String> {
-    let owner = cluster.owner(id);
-    let name = format!("{}-{ordinal}", owner.name);
-    if cluster.find_named_pod(&owner.namespace, &name).is_some() {
-        return Err(format!("pods \"{name}\" already exists"));
-    }
-    let object = owner.object.clone().unwrap_or_default();
-    let template = earlier.or(owner.template()).cloned().unwrap_or_default();
-    let node = template
-        .spec
-        .node_name
-        .as_ref()
-        .map(|name| cluster.intern_node(name));
-    // The claims of an earlier pod of this name may be on their way out.
-    api::tend_claims(cluster);
-    create_claims(cluster, &object, ordinal)?;
-    let class = admit(cluster, id, template, ordinal).map_err(|why| api::forbidden(&name, &why))?;
-    let name = PodName::Given(Arc::new(name.into()));
-    Ok(NewPod {
-        node,
-        ..NewPod::new(name, class, cluster.now())
-    })
-}
-
-/// Creates one pod of a StatefulSet as its controller would, for what-ifs.
-pub fn create_member(cluster: &mut Cluster, id: OwnerId, ordinal: u32) -> Result<PodId, String> {
-    let new = draft(cluster, id, ordinal, None)?;
-    api::create_pod(cluster, new)
-}
-
 impl StatefulSet {
-    pub fn observe(&mut self, cluster: &Cluster, id: OwnerId, change: &PodChange) -> bool {
+    pub fn observe(
+        &mut self,
+        cluster: &Cluster,
+        id: OwnerId,
+        change: &PodChange,
+        agenda: &mut Agenda,
+    ) -> bool {
         let set_name = &cluster.owner(id).name;
         let ordinal = match &cluster.pod(change.pod).name {
             PodName::Given(name) => ordinal_in(name, set_name),
@@ -138,7 +76,23 @@ impl StatefulSet {
         if state.exists() != change.before.exists() {
             self.observe_presence(cluster, ordinal, change);
         }
+        if change.gained(PodState::AVAILABLE)
+            && change.before.has(PodState::READY)
+            && let Some(look) = self.next_look(cluster, id)
+        {
+            agenda.timers.ring_by(id, look);
+            return false;
+        }
         true
+    }
+
+    /// Nothing tells the controller that `minReadySeconds` have passed for a pod. While it is short
+    /// of pods, it looks again each time that as many have passed since it began to be.
+    fn next_look(&self, cluster: &Cluster, id: OwnerId) -> Option<Time> {
+        let period = Some(cluster.owner(id).min_ready()).filter(|&period| period > Span::ZERO)?;
+        let since = self.short_since?;
+        let waited = Time::ZERO + (cluster.now() - since);
+        Some(since + waited.ceil_to(period).since_start())
     }
 
     fn observe_presence(&mut self, cluster: &Cluster, ordinal: u32, change: &PodChange) {
@@ -197,9 +151,9 @@ impl StatefulSet {
                 pods.filter(|(_, pod)| cluster.revision_of(cluster.pod(**pod).class) != revision);
             self.outdated = outdated.map(|(&ordinal, _)| ordinal).collect();
         }
-        let is_rolled_out =
-            self.outdated.is_empty() && self.unwell.is_empty() && self.first_missing().is_none();
-        if is_rolled_out {
+        let is_short = !self.unwell.is_empty() || self.first_missing().is_some();
+        self.short_since = is_short.then(|| self.short_since.unwrap_or(cluster.now()));
+        if !is_short && self.outdated.is_empty() {
             self.settled = owner.template().cloned();
         } else if self.settled.is_none() {
             self.settled = owner
@@ -266,7 +220,7 @@ impl StatefulSet {
     }
 
     fn draft(&self, cluster: &mut Cluster, id: OwnerId, ordinal: u32) -> Result<NewPod, String> {
-        if ordinal - self.wanted.start >= cluster.owner(id).partition() {
+        if ordinal - self.wanted.start >= self.places_left_behind(cluster, id) {
             return draft(cluster, id, ordinal, None);
         }
         let new = draft(cluster, id, ordinal, self.settled.as_ref())?;
@@ -276,6 +230,27 @@ impl StatefulSet {
             .copied()
             .unwrap_or(new.class);
         Ok(NewPod { class, ..new })
+    }
+
+    /// How many of the lowest ordinals come back with the earlier template. The API server gives
+    /// no partition to a strategy that names only its type, and the old pods are then counted.
+    fn places_left_behind(&self, cluster: &Cluster, id: OwnerId) -> u32 {
+        let owner = cluster.owner(id);
+        let written = owner
+            .object
+            .as_ref()
+            .and_then(|own| own.spec.update_strategy);
+        if written != Some(Strategy::default()) {
+            return owner.partition();
+        }
+        let is_leaving = |ordinal: &&u32| {
+            cluster
+                .pod(self.pods[ordinal])
+                .state
+                .has(PodState::TERMINATING)
+        };
+        let leaving = self.unwell.intersection(&self.outdated).filter(is_leaving);
+        (self.outdated.len() - leaving.count()) as u32
     }
 
     /// The ordinals of the pods that are not wanted, the highest first.
