@@ -201,7 +201,7 @@ fn every_story_goes_as_on_a_real_control_plane() {
     let mut stories: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
     stories.retain(|path| path.extension().is_some_and(|ending| ending == "yaml"));
     stories.sort();
-    assert!(stories.len() >= 47, "stories have gone missing");
+    assert!(stories.len() >= 68, "stories have gone missing");
     let faults: Vec<_> = stories
         .par_iter()
         .flat_map(|path| faults_of(path))
