@@ -8,6 +8,8 @@ use super::{
 };
 use crate::time::{Span, Time};
 
+const PODS_A_NODE_USUAL: usize = 16;
+
 /// A pod about to be added. All but a dumped pod leave most of this as `NewPod::new` sets it.
 #[derive(Clone, Debug)]
 pub struct NewPod {
@@ -92,6 +94,15 @@ impl Cluster {
         };
         self.advance(id, new.state | PodState::EXISTS | bound);
         id
+    }
+
+    /// Makes room for so many more pods of a class, so that its lists need not grow step by step.
+    pub fn expect_pods(&mut self, class: ClassId, count: usize) {
+        let class = self.classes.get_mut(class);
+        class.placed.reserve(count);
+        if let Some(owner) = class.key.owner {
+            self.owners.all[owner].pods.reserve(count);
+        }
     }
 
     pub fn bind_pod(&mut self, id: PodId, node: NodeId) {
@@ -265,6 +276,9 @@ impl Cluster {
                 node: node_id,
                 is_terminating,
             });
+            if node.pods.capacity() == 0 {
+                node.pods.reserve(PODS_A_NODE_USUAL);
+            }
             node.pods.push(change.pod);
             return;
         }

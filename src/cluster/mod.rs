@@ -137,9 +137,16 @@ impl Cluster {
         &self.changes
     }
 
-    /// For when every reader is up to date. Only now do the ids of removed pods go stale.
-    pub fn clear_changes(&mut self) {
+    /// For when every reader is up to date. The pods removed in this instant stay readable.
+    #[inline]
+    pub fn empty_log(&mut self) {
         self.changes.clear();
+    }
+
+    /// For the end of an instant. Only now do the ids of removed pods go stale.
+    #[inline]
+    pub fn clear_changes(&mut self) {
+        self.empty_log();
         self.pods.free_removed();
     }
 

@@ -53,6 +53,8 @@ pub struct Owner {
     pub counts: PodCounts,
     pub progress: Progress,
     names_generated: u32,
+    /// Copied from `object`, as every pod that becomes Ready asks for it.
+    pub(super) min_ready_seconds: u32,
 }
 
 impl Owner {
@@ -73,6 +75,7 @@ impl Owner {
             counts: PodCounts::default(),
             progress: Progress::default(),
             names_generated: 0,
+            min_ready_seconds: 0,
         }
     }
 
@@ -87,6 +90,14 @@ impl Owner {
     /// `namespace/name`.
     pub fn path(&self) -> String {
         format!("{}/{}", self.namespace, self.name)
+    }
+
+    fn read_object(&mut self) {
+        let seconds = self
+            .object
+            .as_ref()
+            .and_then(|object| object.spec.min_ready_seconds);
+        self.min_ready_seconds = seconds.unwrap_or(0);
     }
 
     fn key(&self) -> (OwnerKind, Text, Text) {
@@ -148,6 +159,7 @@ impl Cluster {
     }
 
     pub fn add_owner(&mut self, mut owner: Owner) -> OwnerId {
+        owner.read_object();
         owner.progress = self.initial_progress(&owner);
         owner.record_template();
         let (key, parent) = (owner.key(), owner.parent);
@@ -184,6 +196,7 @@ impl Cluster {
         let revision = |owner: &Owner| owner.template().map(|template| template.revision);
         let before = revision(owner);
         owner.object = Some(object);
+        owner.read_object();
         if revision(owner) != before {
             owner.progress.advanced = Some(self.now);
         }

@@ -93,11 +93,7 @@ impl Owner {
 
     #[inline]
     pub fn min_ready(&self) -> Span {
-        let seconds = self
-            .object
-            .as_ref()
-            .and_then(|object| object.spec.min_ready_seconds);
-        Span::seconds(seconds.unwrap_or(0).into())
+        Span::seconds(self.min_ready_seconds.into())
     }
 
     pub fn template(&self) -> Option<&PodTemplate> {

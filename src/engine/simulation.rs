@@ -42,6 +42,8 @@ pub struct Simulation {
     pub(super) recorder: Recorder,
     /// How much of the cluster's log the parts have seen.
     pub(super) delivered: usize,
+    /// Whether anything has changed in the present instant.
+    pub(super) has_changed: bool,
     /// Whether the present instant still has to be run.
     pub(super) is_due: bool,
     /// The earliest timer of any part, when the last instant ended.
@@ -70,6 +72,7 @@ impl Simulation {
                 .map_err(SimulationError::Input)?,
             recorder: Recorder::new(options.history),
             delivered: 0,
+            has_changed: false,
             is_due: true,
             next_wake: None,
             last_change: Time::ZERO,

@@ -5,6 +5,7 @@
 //! sees a cluster that the controllers and the timeline are done with.
 
 use super::Simulation;
+use crate::scheduler::Pace;
 use crate::time::{Activity, Span, Time, earliest};
 
 /// Rounds of one instant, for each pod and node, after which time is taken to be stuck.
@@ -93,12 +94,11 @@ impl Simulation {
                 break;
             }
         }
-        if self.delivered > 0 {
+        if std::mem::take(&mut self.has_changed) {
             self.last_change = self.now();
             self.recorder.end_tick(&self.cluster);
-            self.scheduler.finish_log(&mut self.cluster);
+            self.empty_log();
             self.cluster.clear_changes();
-            self.delivered = 0;
         }
     }
 
@@ -115,8 +115,7 @@ impl Simulation {
         if self.has_news() {
             return true;
         }
-        self.scheduler.act(&mut self.cluster);
-        if self.has_news() {
+        if self.schedule() {
             return true;
         }
         self.autoscalers
@@ -127,6 +126,25 @@ impl Simulation {
         self.next_wake = self.earliest_timer();
         self.next_wake.is_some_and(|next| next <= self.now())
             || (self.timeline.has_commands() && self.move_commands_on())
+    }
+
+    /// Lets the scheduler finish, and says whether it changed anything.
+    #[inline]
+    fn schedule(&mut self) -> bool {
+        let mut has_paused = false;
+        while self.scheduler.act(&mut self.cluster) == Pace::Paused {
+            self.deliver();
+            self.empty_log();
+            has_paused = true;
+        }
+        has_paused || self.has_news()
+    }
+
+    #[inline]
+    fn empty_log(&mut self) {
+        self.scheduler.finish_log(&mut self.cluster);
+        self.cluster.empty_log();
+        self.delivered = 0;
     }
 
     /// Starts the next line of the script, or gives up on a command that is blocked for good.
@@ -160,6 +178,7 @@ impl Simulation {
         self.timeline.observe(&self.cluster, news);
         self.autoscalers.observe(&self.cluster, news);
         self.delivered += news.len();
+        self.has_changed = true;
     }
 
     fn stall(&mut self) {

@@ -28,6 +28,16 @@ use crate::cluster::{Change, ClassId, Cluster, IdVec, PodChange, PodId, PodState
 use crate::model::scenario::{Distribution, Scenario};
 use crate::time::{Activity, RandomStream, Span, Time, earliest};
 
+/// A longer log would leave the processor's cache, with its pods, before anyone had read it.
+const LOG_LENGTH_MAX: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    Done,
+    /// The log should be read and emptied, and `act` called again before anything else acts.
+    Paused,
+}
+
 /// Ways to make the scheduler slower, for tests that hold the fast path to the plain one.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tuning {
@@ -59,6 +69,7 @@ pub struct Scheduler {
     /// An equal pod fails alike for as long as the snapshot's clock stands still.
     last_failure: Option<(turn::Likeness, Failure)>,
     pub watch: Watch,
+    is_mid_pass: bool,
     now: Time,
 }
 
@@ -85,6 +96,7 @@ impl Scheduler {
             read: 0,
             last_failure: None,
             watch: Watch::default(),
+            is_mid_pass: false,
             now: Time::ZERO,
         }
     }
@@ -133,19 +145,23 @@ impl Scheduler {
         self.queue.wake(cluster, &mut self.placer, false);
     }
 
-    /// Tries every pod that is due.
+    /// Tries every pod that is due, or pauses once the cluster's log has grown long.
     #[inline]
-    pub fn act(&mut self, cluster: &mut Cluster) {
+    pub fn act(&mut self, cluster: &mut Cluster) -> Pace {
         self.now = cluster.now();
-        self.read_log(cluster);
         loop {
-            self.queue
-                .wake(cluster, &mut self.placer, self.watch.covers(self.now));
-            if !self.queue.has_turns() || !self.is_free() {
-                return;
+            if !std::mem::take(&mut self.is_mid_pass) {
+                self.read_log(cluster);
+                self.queue
+                    .wake(cluster, &mut self.placer, self.watch.covers(self.now));
+                if !self.queue.has_turns() || !self.is_free() {
+                    return Pace::Done;
+                }
             }
             self.pass(cluster);
-            self.read_log(cluster);
+            if self.is_mid_pass {
+                return Pace::Paused;
+            }
         }
     }
 
@@ -176,6 +192,10 @@ impl Scheduler {
             self.attempt(entry, cluster);
             if self.latency.is_some() {
                 break;
+            }
+            if cluster.changes().len() > LOG_LENGTH_MAX {
+                self.is_mid_pass = true;
+                return;
             }
         }
         let uses_lines = self.placer.takes_shortcuts && self.latency.is_none();

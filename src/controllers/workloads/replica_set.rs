@@ -5,6 +5,8 @@ use super::factory::retire;
 use crate::api;
 use crate::cluster::{ClassId, Cluster, OwnerId};
 
+const PODS_EXPECTED_MAX: u32 = 1 << 16;
+
 fn admit(cluster: &mut Cluster, id: OwnerId) -> Result<ClassId, String> {
     let template = cluster.owner(id).template().cloned().unwrap_or_default();
     api::admit_template(cluster, id, &template)
@@ -14,12 +16,14 @@ fn admit(cluster: &mut Cluster, id: OwnerId) -> Result<ClassId, String> {
 pub fn sync(cluster: &mut Cluster, id: OwnerId, tools: &mut Tools) {
     let owner = cluster.owner(id);
     let (wanted, active) = (owner.replicas, owner.counts.active);
-    for _ in active..wanted {
-        let draft = tools.factory.draft(cluster, id, admit);
-        if draft
-            .and_then(|new| tools.factory.create(cluster, id, new))
-            .is_none()
-        {
+    for made in active..wanted {
+        let Some(new) = tools.factory.draft(cluster, id, admit) else {
+            return;
+        };
+        if made == 0 {
+            cluster.expect_pods(new.class, wanted.min(PODS_EXPECTED_MAX) as usize);
+        }
+        if tools.factory.create(cluster, id, new).is_none() {
             return;
         }
     }

@@ -23,7 +23,7 @@ use super::plugins::default_preemption::Preemption;
 use super::snapshot::Freed;
 use crate::cluster::{ClassId, Cluster, IdVec, OrderedMap, PodId};
 use crate::model::scheduler_config::SchedulerConfig;
-use crate::time::{Span, Time};
+use crate::time::Time;
 
 /// A class is *crowded* from when this many of its pods wait at once. Whatever would wake one that
 /// lacks room, or one that its other rules keep out, then wakes both: they can share a line.
@@ -38,7 +38,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn is_first_attempt(&self) -> bool {
-        self.standing.backoff == Span::ZERO
+        self.standing.backoff_seconds == 0
     }
 }
 
@@ -70,8 +70,8 @@ pub struct Queue {
     crowded: IdVec<ClassId, bool>,
     /// Working space for lines that have blocked pods.
     open: Bits,
-    backoff_initial: Span,
-    backoff_max: Span,
+    backoff_seconds_initial: u32,
+    backoff_seconds_max: u32,
     /// When a parked pod is next retried just for having waited long.
     next_flush: Option<Time>,
     /// Up to when such a retry might find that a pod has missed its wake-up.
@@ -92,14 +92,8 @@ impl Queue {
             freed_in_pass: Vec::new(),
             crowded: IdVec::default(),
             open: Bits::default(),
-            backoff_initial: Span::seconds(
-                config
-                    .pod_initial_backoff_seconds
-                    .unwrap_or(1)
-                    .max(1)
-                    .into(),
-            ),
-            backoff_max: Span::seconds(config.pod_max_backoff_seconds.unwrap_or(10).max(1).into()),
+            backoff_seconds_initial: config.pod_initial_backoff_seconds.unwrap_or(1).max(1),
+            backoff_seconds_max: config.pod_max_backoff_seconds.unwrap_or(10).max(1),
             next_flush: None,
             doubt_until: Time::EARLIEST,
         }
@@ -124,7 +118,7 @@ impl Queue {
         let standing = Standing {
             priority: Reverse(priority),
             since: now,
-            backoff: Span::ZERO,
+            backoff_seconds: 0,
         };
         self.turns.push(Turn::of(
             Ticket {
@@ -193,12 +187,13 @@ impl Queue {
     }
 
     fn after_failure(&self, standing: Standing, now: Time) -> Standing {
-        let backoff = (standing.backoff * 2)
-            .max(self.backoff_initial)
-            .min(self.backoff_max);
+        let doubled = standing.backoff_seconds.saturating_mul(2);
+        let backoff_seconds = doubled
+            .max(self.backoff_seconds_initial)
+            .min(self.backoff_seconds_max);
         Standing {
             since: now,
-            backoff,
+            backoff_seconds,
             ..standing
         }
     }
@@ -219,11 +214,15 @@ impl Queue {
             let turn = self.turns.pop(cluster.now())?;
 
             let entry = match turn.holder {
-                Holder::Pod { pod, lot, backoff } => {
+                Holder::Pod {
+                    pod,
+                    lot,
+                    backoff_seconds,
+                } => {
                     let standing = Standing {
                         priority: turn.rank.priority,
                         since: turn.rank.since,
-                        backoff,
+                        backoff_seconds,
                     };
                     Some(Entry {
                         ticket: Ticket {

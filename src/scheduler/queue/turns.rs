@@ -15,14 +15,14 @@ pub struct Standing {
     /// When it entered the queue, or last failed.
     pub since: Time,
     /// Zero until it has failed.
-    pub backoff: Span,
+    pub backoff_seconds: u32,
 }
 
 impl Standing {
     /// When its backoff ends, if that is still to come.
     pub fn backs_off_until(&self, now: Time) -> Option<Time> {
-        let end =
-            (self.backoff > Span::ZERO).then(|| (self.since + self.backoff).floor_to(SECOND))?;
+        let end = (self.backoff_seconds > 0)
+            .then(|| (self.since + SECOND * self.backoff_seconds.into()).floor_to(SECOND))?;
         (end >= now.floor_to(SECOND)).then_some(end)
     }
 }
@@ -43,7 +43,7 @@ pub enum Holder {
     Pod {
         pod: PodId,
         lot: u32,
-        backoff: Span,
+        backoff_seconds: u32,
     },
 }
 
@@ -84,7 +84,7 @@ impl Turn {
             holder: Holder::Pod {
                 pod,
                 lot,
-                backoff: standing.backoff,
+                backoff_seconds: standing.backoff_seconds,
             },
         }
     }
