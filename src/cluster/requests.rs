@@ -33,6 +33,12 @@ pub struct Requests {
 pub struct Amounts(SmallVec<[i64; 6]>);
 
 impl Amounts {
+    /// By `ResourceId`. Those past its end are 0.
+    #[inline]
+    pub fn as_slice(&self) -> &[i64] {
+        &self.0
+    }
+
     #[inline]
     pub fn get(&self, resource: ResourceId) -> i64 {
         self.0.get(resource.index()).copied().unwrap_or(0)

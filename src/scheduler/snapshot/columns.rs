@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 
 use super::NodeOrder;
 use crate::cluster::{Cluster, Id, Node, ResourceId};
-use crate::scheduler::lanes::{Bits, Column, Lanes, WIDTH};
+use crate::scheduler::lanes::{Bits, Column, Lanes, WIDTH, before};
 
 #[derive(Clone, Debug, Default)]
 pub struct ResourceColumns {
@@ -42,6 +42,35 @@ impl ResourceColumns {
         } else {
             self.free.0[block].at_least(simd, amount)
         }
+    }
+}
+
+/// What the columns hold of one node, by resource.
+pub struct Row<'a> {
+    allocatable: &'a [i64],
+    requested: &'a [i64],
+    /// As the Fit score counts the requests for cpu and memory.
+    scored: [i64; 2],
+}
+
+impl Row<'_> {
+    #[inline(always)]
+    pub fn of(node: &Node) -> Row<'_> {
+        Row {
+            allocatable: node.allocatable.as_slice(),
+            requested: node.requested.as_slice(),
+            scored: [node.scored_cpu_millis, node.scored_memory_bytes],
+        }
+    }
+
+    #[inline(always)]
+    fn allocatable(&self, resource: usize) -> i64 {
+        self.allocatable.get(resource).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn requested(&self, resource: usize) -> i64 {
+        self.requested.get(resource).copied().unwrap_or(0)
     }
 }
 
@@ -88,38 +117,80 @@ impl Columns {
             columns.exhausted.0.fill(u64::MAX);
         }
         self.changed_at.resize(count.div_ceil(WIDTH), 0);
-        for (position, &id) in order.nodes().iter().enumerate() {
-            self.read_node(position, cluster.node(id), clock);
+        let mut rows = Vec::with_capacity(WIDTH);
+        for (block, ids) in order.nodes().chunks(WIDTH).enumerate() {
+            rows.clear();
+            rows.extend(ids.iter().map(|&id| Row::of(cluster.node(id))));
+            self.read_nodes(block * WIDTH, &rows, clock);
         }
     }
 
-    #[inline]
-    pub fn read_node(&mut self, position: usize, node: &Node, clock: u64) {
-        for (index, columns) in self.by_resource.iter_mut().enumerate() {
-            let allocatable = node.allocatable.get(ResourceId::from_index(index));
-            columns.allocatable[position] = allocatable as f64;
-            if (allocatable as f64) < columns.allocatable_min {
-                columns.allocatable_min = allocatable as f64;
-            }
-            columns.lacking.set(position, allocatable == 0);
+    /// Reads nodes that follow one another in one block, from the position `first`.
+    #[inline(always)]
+    pub fn read_nodes(&mut self, first: usize, rows: &[Row], clock: u64) {
+        for (resource, columns) in self.by_resource.iter_mut().enumerate() {
+            let mut least = i64::MAX;
+            let amounts = rows.iter().map(|row| {
+                let amount = row.allocatable(resource);
+                least = least.min(amount);
+                (amount, amount == 0)
+            });
+            write(
+                &mut columns.allocatable,
+                &mut columns.lacking,
+                first,
+                amounts,
+            );
+            columns.allocatable_min = columns.allocatable_min.min(least as f64);
         }
-        self.read_requests(position, node, clock);
+        self.read_requests(first, rows, clock);
     }
 
-    #[inline]
-    pub fn read_requests(&mut self, position: usize, node: &Node, clock: u64) {
-        let scored = [node.scored_cpu_millis, node.scored_memory_bytes];
-        for (index, columns) in self.by_resource.iter_mut().enumerate() {
-            let resource = ResourceId::from_index(index);
-            let (allocatable, requested) =
-                (node.allocatable.get(resource), node.requested.get(resource));
-            columns.free[position] = (allocatable - requested) as f64;
-            columns.exhausted.set(position, requested >= allocatable);
-            if let Some(&scored) = scored.get(index) {
-                columns.free_when_scored[position] = (allocatable - scored) as f64;
-                columns.defaulted.set(position, scored != requested);
-            }
+    /// As `read_nodes`, for nodes of which only the pods have changed.
+    #[inline(always)]
+    pub fn read_requests(&mut self, first: usize, rows: &[Row], clock: u64) {
+        for (resource, columns) in self.by_resource.iter_mut().enumerate() {
+            let free = rows.iter().map(|row| {
+                let free = row.allocatable(resource) - row.requested(resource);
+                (free, free <= 0)
+            });
+            write(&mut columns.free, &mut columns.exhausted, first, free);
         }
-        self.changed_at[position / WIDTH] = clock;
+        let scored = self.by_resource[..=ResourceId::MEMORY.index()].iter_mut();
+        for (resource, columns) in scored.enumerate() {
+            let free = rows.iter().map(|row| {
+                let scored = row.scored[resource];
+                (
+                    row.allocatable(resource) - scored,
+                    scored != row.requested(resource),
+                )
+            });
+            write(
+                &mut columns.free_when_scored,
+                &mut columns.defaulted,
+                first,
+                free,
+            );
+        }
+        self.changed_at[first / WIDTH] = clock;
     }
+}
+
+/// Sets an amount and a bit for each lane from the position `first`, within its block.
+#[inline(always)]
+fn write(
+    column: &mut Column,
+    bits: &mut Bits,
+    first: usize,
+    values: impl ExactSizeIterator<Item = (i64, bool)> + DoubleEndedIterator,
+) {
+    let (block, start) = (first / WIDTH, first % WIDTH);
+    let written = before(values.len()) << start;
+    let mut word = 0;
+    let lanes = column.0[block].0[start..start + values.len()].iter_mut();
+    for (lane, (amount, is_set)) in lanes.zip(values).rev() {
+        *lane = amount as f64;
+        word = word << 1 | u64::from(is_set);
+    }
+    bits.0[block] = bits.0[block] & !written | word << start;
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Snapshot;
+use super::columns::Row;
 use crate::cluster::{Change, ClassId, Cluster, NodeId, PodChange, PodId, PodState};
 use crate::model::Kind;
 use crate::model::node::Node;
@@ -138,7 +139,7 @@ impl Snapshot {
         *self.node_changed_at.entry(node) = self.clock;
         if let Some(position) = self.shape.order.position(node) {
             self.columns
-                .read_requests(position, cluster.node(node), self.clock);
+                .read_requests(position, &[Row::of(cluster.node(node))], self.clock);
         }
         let class = cluster.class(change.class);
         match self
@@ -190,7 +191,8 @@ impl Snapshot {
             });
         }
         if let Some(position) = self.shape.order.position(id) {
-            self.columns.read_node(position, node, self.clock);
+            self.columns
+                .read_nodes(position, &[Row::of(node)], self.clock);
         }
         self.node_version += 1;
         *self.node_changed_at.entry(id) = self.clock;

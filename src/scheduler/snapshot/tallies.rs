@@ -156,15 +156,9 @@ impl Tallies {
                 .iter()
                 .filter(|placed| counts_terminating || !placed.is_terminating);
             let positions = placed.filter_map(|placed| shape.order.position(placed.node));
-            for position in
-                positions.filter(|&position| eligible.is_none_or(|eligible| eligible.get(position)))
-            {
-                if let Some(domain) = topology.domain(position) {
-                    tally.counts[domain] += 1.0;
-                    tally.occupied.0[domain / WIDTH] |= 1 << (domain % WIDTH);
-                    tally.total += 1;
-                }
-            }
+            let counted = positions
+                .filter(|&position| eligible.is_none_or(|eligible| eligible.get(position)));
+            tally.add_each(counted.filter_map(|position| topology.domain(position)));
         }
     }
 

@@ -7,6 +7,7 @@ use super::{Shape, TallyKey};
 use crate::cluster::NodeId;
 use crate::scheduler::lanes::{Bits, Column, Lanes, Range, WIDTH, choose, positions, vectors};
 
+const LANES_CLEARED_A_TURN: usize = 4;
 static NO_COUNTS: Lanes = Lanes([0.0; WIDTH]);
 
 #[derive(Clone, Debug, Default)]
@@ -135,9 +136,36 @@ impl Tally {
         }
     }
 
+    /// Counts one more pod in each of `domains`.
+    #[inline(always)]
+    pub(super) fn add_each(&mut self, domains: impl Iterator<Item = usize>) {
+        let (counts, occupied) = (&mut self.counts.0[..], &mut self.occupied.0[..]);
+        let mut added = 0;
+        domains.for_each(|domain| {
+            counts[domain / WIDTH].0[domain % WIDTH] += 1.0;
+            occupied[domain / WIDTH] |= 1 << (domain % WIDTH);
+            added += 1;
+        });
+        self.total += added;
+    }
+
     pub(super) fn clear(&mut self, domains: usize) {
-        for domain in self.occupied.ones() {
-            self.counts[domain] = 0.0;
+        for (lanes, mut occupied) in self
+            .counts
+            .0
+            .iter_mut()
+            .zip(self.occupied.0.iter().copied())
+        {
+            // A few lanes a turn, needed or not: a branch for each lane is mostly mispredicted.
+            loop {
+                for _ in 0..LANES_CLEARED_A_TURN {
+                    lanes.0[occupied.trailing_zeros() as usize % WIDTH] = 0.0;
+                    occupied &= occupied.wrapping_sub(1);
+                }
+                if occupied == 0 {
+                    break;
+                }
+            }
         }
         self.counts
             .0
