@@ -65,9 +65,10 @@ fn hash_field(parent_key: &str, parent: Node, key: &str, node: Node) -> Option<u
         let is_added_later = key == keys::POD_TEMPLATE_HASH || key == keys::REVISION;
         return (!is_added_later).then(|| hash_text(&text));
     }
-    let text = match (key, node.boolean()) {
-        ("mode" | "defaultMode", _) => node.number()?.to_string().into(),
-        (_, Some(flag)) if key != "value" => flag.to_string().into(),
+    let text = match (node.number(), node.boolean()) {
+        _ if key == "value" => text,
+        (Some(number), _) => number.to_string().into(),
+        (_, Some(flag)) => flag.to_string().into(),
         _ => text,
     };
     if is_default(key, &text, parent) {

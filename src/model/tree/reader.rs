@@ -126,14 +126,9 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn read_number<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value, Misread> {
-        let Some(number) = self.node.number() else {
-            return self.refuse(visitor);
-        };
-        match number.as_f64() {
-            Some(real) if number.is_f64() && real.fract() == 0.0 && real.abs() < 1e15 => {
-                visitor.visit_i64(real as i64)
-            }
-            _ => visit_number(&number, visitor),
+        match self.node.number() {
+            Some(number) => visit_number(&number, visitor),
+            None => self.refuse(visitor),
         }
     }
 }

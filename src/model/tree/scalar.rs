@@ -28,6 +28,16 @@ fn number(text: &str) -> Option<Number> {
         .or_else(|| Number::from_f64(text.parse().ok()?))
 }
 
+/// `12.0` is 12, as it is to kubectl.
+fn without_needless_point(number: Number) -> Number {
+    match number.as_f64() {
+        Some(real) if number.is_f64() && real.fract() == 0.0 && real.abs() < 1e15 => {
+            Number::from(real as i64)
+        }
+        _ => number,
+    }
+}
+
 impl<'t> Node<'t> {
     /// Its content, with plain YAML taken for what it looks like.
     pub(super) fn resolved(self) -> Content<'t> {
@@ -42,10 +52,11 @@ impl<'t> Node<'t> {
 
     /// The number that it is or spells, in quotes or not.
     pub fn number(self) -> Option<Number> {
-        match self.content() {
-            Content::Number(number) => Some(number.clone()),
-            _ => number(self.text()?),
-        }
+        let number = match self.content() {
+            Content::Number(number) => number.clone(),
+            _ => number(self.text()?)?,
+        };
+        Some(without_needless_point(number))
     }
 
     /// The boolean that it is or spells, in quotes or not.

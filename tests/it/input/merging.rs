@@ -67,6 +67,14 @@ fn an_unchanged_manifest_over_a_dump_starts_no_rollout_and_keeps_the_scale() {
 }
 
 #[test]
+fn a_number_spelt_another_way_starts_no_rollout() {
+    for port in ["80.0", "0x50"] {
+        let input = dump() + &MANIFEST.replace("Port: 80", &format!("Port: {port}"));
+        assert_eq!(get("replicasets", &input, &THREE_NODES).len(), 1, "{port}");
+    }
+}
+
+#[test]
 fn a_change_to_a_field_that_is_not_modelled_still_starts_a_rollout() {
     let input = dump() + &MANIFEST.replace("fast", "safe");
     assert_eq!(get("replicasets", &input, &THREE_NODES).len(), 2);
