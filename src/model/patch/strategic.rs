@@ -2,14 +2,18 @@
 
 use serde_json::{Map, Value};
 
+use crate::model::tree::number_in;
+
 const DIRECTIVE: &str = "$patch";
+/// The one merge key that is a number, and so has more than one spelling.
+const PORT: &str = "containerPort";
 
 /// The field by which the items of the list under `key` are told apart, if it is merged.
 fn merge_key(key: &str) -> Option<&'static str> {
     Some(match key {
         "containers" | "initContainers" | "env" | "volumes" | "imagePullSecrets"
         | "schedulingGates" | "resourceClaims" => "name",
-        "ports" => "containerPort",
+        "ports" => PORT,
         "volumeMounts" => "mountPath",
         "volumeDevices" => "devicePath",
         "hostAliases" => "ip",
@@ -21,7 +25,10 @@ fn merge_key(key: &str) -> Option<&'static str> {
 }
 
 fn position(items: &[Value], field: &str, wanted: &Value) -> Option<usize> {
-    items.iter().position(|item| item[field] == wanted[field])
+    items.iter().position(|item| match field {
+        PORT => number_in(&item[field]) == number_in(&wanted[field]),
+        _ => item[field] == wanted[field],
+    })
 }
 
 /// The merge key of a list, unless some item lacks it or two share it: then nothing can be paired.

@@ -14,6 +14,7 @@ use std::borrow::Cow;
 pub use json::JsonText;
 pub use misread::Misread;
 pub use reader::{READ_TWICE, Reading, StrayField, read_value};
+pub use scalar::number_in;
 
 /// The deepest that lists and maps may nest.
 pub const DEPTH_MAX: usize = 200;

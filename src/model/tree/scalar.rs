@@ -1,6 +1,6 @@
 //! What unquoted YAML means. kubectl reads YAML 1.1, in which `yes` is true and `0755` is octal.
 
-use serde_json::Number;
+use serde_json::{Number, Value};
 
 use super::{Content, Node};
 
@@ -36,6 +36,15 @@ fn without_needless_point(number: Number) -> Number {
         }
         _ => number,
     }
+}
+
+/// As `Node::number`, for a value that has been through JSON.
+pub fn number_in(value: &Value) -> Option<Number> {
+    let number = match value {
+        Value::Number(number) => number.clone(),
+        _ => number(value.as_str()?)?,
+    };
+    Some(without_needless_point(number))
 }
 
 impl<'t> Node<'t> {
