@@ -4,7 +4,9 @@ use fearless_simd::Simd;
 
 use super::cache::{ResourceCache, keep_greatest};
 use super::{Attempt, draw};
-use crate::scheduler::lanes::{Bits, Lanes, Range, WIDTH, choose, nth_lane, positions, vectors};
+use crate::scheduler::lanes::{
+    Bits, Divisor, Lanes, Range, WIDTH, choose, nth_lane, positions, vectors,
+};
 use crate::scheduler::snapshot::{RuleId, Topology};
 
 /// Some nodes of one block.
@@ -100,6 +102,25 @@ impl Scores {
                 }
             },
         )
+    }
+
+    /// Adds `score` of each node's sum of rules, as a whole percentage of the greatest sum.
+    #[inline(always)]
+    pub fn add_rule_percentages<S: Simd>(
+        &mut self,
+        simd: S,
+        attempt: &Attempt,
+        rules: &[(RuleId, f64)],
+        weight: f64,
+        score: impl Fn(S::f64s) -> S::f64s,
+    ) {
+        let most = Divisor::new(self.sum_rules(simd, attempt, rules).greatest().max(1.0));
+        self.add_normalised(
+            simd,
+            weight,
+            #[inline(always)]
+            |raw| score(most.divide::<S>(raw, 100.0, 0.0)),
+        );
     }
 
     #[inline(always)]

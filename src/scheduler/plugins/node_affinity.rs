@@ -8,7 +8,6 @@ use crate::model::pod::PodSpec;
 use crate::model::selector::{NodeSelector, NodeSelectorTerm, Operator};
 use crate::model::{Text, keys};
 use crate::scheduler::cycle::{Attempt, Scores};
-use crate::scheduler::lanes::Divisor;
 use crate::scheduler::plan::Planner;
 use crate::scheduler::snapshot::{Happening, NodeRule, RuleId};
 
@@ -122,13 +121,7 @@ impl Preferences {
         weight: f64,
         scores: &mut Scores,
     ) {
-        let most = Divisor::new(scores.sum_rules(simd, attempt, &self.0).greatest().max(1.0));
-        scores.add_normalised(
-            simd,
-            weight,
-            #[inline(always)]
-            |raw| most.divide::<S>(raw, 100.0, 0.0),
-        );
+        scores.add_rule_percentages(simd, attempt, &self.0, weight, std::convert::identity);
     }
 }
 

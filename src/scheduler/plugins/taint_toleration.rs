@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 
 use super::{Parked, Scorer};
 use crate::scheduler::cycle::{Attempt, Scores};
-use crate::scheduler::lanes::{Divisor, splat};
+use crate::scheduler::lanes::splat;
 use crate::scheduler::plan::Planner;
 use crate::scheduler::snapshot::{Happening, NodeRule, RuleId};
 
@@ -43,12 +43,13 @@ impl SoftTaints {
         weight: f64,
         scores: &mut Scores,
     ) {
-        let most = Divisor::new(scores.sum_rules(simd, attempt, &self.0).greatest().max(1.0));
-        scores.add_normalised(
+        scores.add_rule_percentages(
             simd,
+            attempt,
+            &self.0,
             weight,
             #[inline(always)]
-            |raw| splat(simd, 100.0) - most.divide::<S>(raw, 100.0, 0.0),
+            |percentage| splat(simd, 100.0) - percentage,
         );
     }
 }
