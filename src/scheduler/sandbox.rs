@@ -1,7 +1,5 @@
 //! What-ifs: the real filters and scores, asked without the queue.
 
-use fearless_simd::dispatch;
-
 use super::Scheduler;
 use super::cycle::{Placer, Terms, Trial, Workspace, filter};
 use super::lanes::{WIDTH, before, positions};
@@ -38,8 +36,10 @@ impl Placer {
         }
         (0..count.div_ceil(WIDTH)).find_map(|block| {
             let mut words = [before(count - block * WIDTH)];
-            dispatch!(attempt.level, simd => filter(simd, &attempt, &mut workspace.cache, block, &mut words));
-            positions(block, words[0]).map(node_at).find(|&node| stop(node))
+            filter(&attempt, &mut workspace.cache, block, &mut words);
+            positions(block, words[0])
+                .map(node_at)
+                .find(|&node| stop(node))
         })
     }
 }

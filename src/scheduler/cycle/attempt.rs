@@ -1,6 +1,6 @@
 //! A plan's checks, run for one pod: on blocks of nodes as they are, or on one node as it might be.
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::Level;
 use smallvec::SmallVec;
 
 use super::cache::ResourceCache;
@@ -35,48 +35,46 @@ impl Attempt<'_> {
         self.cluster.class(self.cluster.pod(pod).class)
     }
 
+    /// Whether searching leaves the exact resource scores of all feasible nodes in the cache.
+    #[inline(always)]
+    pub fn has_cached_scores(&self) -> bool {
+        let is_named = self.pod.pin.is_some() || self.plan.named_nodes.is_some();
+        self.by_block
+            && !is_named
+            && self.plan.checks_room
+            && self.plan.resources.weights.are_small()
+    }
+
     /// Clears the bits of the nodes that fail a check, in the blocks from `first` on.
     #[inline(always)]
-    pub fn narrow<S: Simd>(
+    pub fn narrow(
         &self,
-        simd: S,
         check: &Check,
         cache: &mut ResourceCache,
         first: usize,
         words: &mut [u64],
     ) {
-        let blocks = words.iter_mut().zip(first..);
         match &check.test {
             Test::Rule(rule) => {
-                let passing = &self.snapshot.shape.masks.bits(*rule).0[first..];
-                words
-                    .iter_mut()
-                    .zip(passing)
-                    .for_each(|(nodes, passing)| *nodes &= passing);
-            }
-            Test::Room => {
-                for (nodes, block) in blocks {
-                    if *nodes != 0 {
-                        *nodes &= cache.fits(simd, self, block);
+                if let Some(passing) = self.snapshot.passing(*rule) {
+                    for (nodes, passing) in words.iter_mut().zip(&passing[first..]) {
+                        *nodes &= passing;
                     }
                 }
             }
+            Test::Room => cache.keep_fitting(self, first, words),
             Test::Skew {
                 tally,
                 allowance,
                 min_domains,
             } => {
-                let limit = self.least(simd, *tally, *min_domains, None) + allowance;
+                let limit = self.least(*tally, *min_domains, None) + allowance;
                 let (tally, topology) = self.snapshot.tally(*tally);
-                for (nodes, block) in blocks {
-                    *nodes &= !tally.over(simd, topology, block, limit);
-                }
+                tally.narrow(topology, (limit, false), first, words);
             }
             Test::Apart(tally) => {
                 let (tally, topology) = self.snapshot.tally(*tally);
-                for (nodes, block) in blocks {
-                    *nodes &= !tally.over(simd, topology, block, 0.0);
-                }
+                tally.narrow(topology, (0.0, false), first, words);
             }
             Test::Together {
                 tallies,
@@ -89,15 +87,12 @@ impl Attempt<'_> {
                 {
                     return;
                 }
-                for (nodes, block) in blocks {
-                    for (tally, topology) in tallies.iter().map(|&tally| self.snapshot.tally(tally))
-                    {
-                        *nodes &= tally.over(simd, topology, block, 0.0);
-                    }
+                for (tally, topology) in tallies.iter().map(|&tally| self.snapshot.tally(tally)) {
+                    tally.narrow(topology, (0.0, true), first, words);
                 }
             }
             Test::PerNode(test) => {
-                for (nodes, block) in blocks {
+                for (nodes, block) in words.iter_mut().zip(first..) {
                     *nodes = keep_where(block, *nodes, &|position| {
                         test.passes(self, &Trial::new(self, position))
                     });
@@ -121,25 +116,19 @@ impl Attempt<'_> {
 
     /// The count of the emptiest domain, which is taken as 0 while there are too few domains.
     #[inline(always)]
-    pub fn least<S: Simd>(
-        &self,
-        simd: S,
-        tally: TallyId,
-        min_domains: usize,
-        except: Option<usize>,
-    ) -> f64 {
-        let (tally, _) = self.snapshot.tally(tally);
+    fn least(&self, tally: TallyId, min_domains: usize, except: Option<usize>) -> f64 {
+        let (tally, topology) = self.snapshot.tally(tally);
         if tally.eligible_count < min_domains {
             0.0
         } else {
-            tally.least(simd, except)
+            tally.least(topology, except)
         }
     }
 
     /// As `least`, without the node's own domain: if that is the emptiest, it passes anyway.
     pub fn least_beside(&self, tally: TallyId, min_domains: usize, trial: &Trial) -> f64 {
         let own = self.snapshot.tally(tally).1.domain(trial.position);
-        dispatch!(self.level, simd => self.least(simd, tally, min_domains, own))
+        self.least(tally, min_domains, own)
     }
 
     /// Each resource that the node lacks, with what the pod asks for and by how much it is short.

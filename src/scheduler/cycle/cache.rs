@@ -9,33 +9,26 @@ use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use super::{Attempt, Slice};
-use crate::scheduler::lanes::{Lanes, splat};
+use crate::scheduler::lanes::{Lanes, Singles, positions};
 
 /// A thread is worth waking for this many blocks.
 const BLOCKS_A_THREAD: usize = 96;
-/// The scores of this many blocks stay in the processor's first cache between two passes.
-const BLOCKS_A_BATCH: usize = 16;
 
-/// A score that none of a block's nodes exceeds, and the nodes that have it, which may be none.
-#[derive(Clone, Copy, Debug, Default)]
-struct Top {
-    score: f64,
-    nodes: u64,
-}
-
-/// Each part comes with the stamp for which it holds.
 #[derive(Clone, Copy, Debug, Default)]
 struct Block {
-    fits: (u64, u64),
-    scored: u64,
-    /// Of the nodes that have room.
-    top: (u64, Top),
+    /// What the rest holds for.
+    stamp: u64,
+    fits: u64,
+    /// The best score of a node with room, and the nodes that have it.
+    top_score: f32,
+    top_nodes: u64,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct ResourceCache {
     blocks: Vec<Block>,
-    scores: Vec<Lanes>,
+    /// Only the lanes of nodes with room mean anything.
+    scores: Vec<Singles>,
     /// Goes up whenever the requests change.
     version: u64,
     /// The version for which threads have already run ahead.
@@ -44,77 +37,45 @@ pub struct ResourceCache {
 
 /// The blocks of the cache from `first` on, which one thread has to itself.
 struct Part<'a> {
-    attempt: &'a Attempt<'a>,
     version: u64,
     first: usize,
     blocks: &'a mut [Block],
-    scores: &'a mut [Lanes],
+    scores: &'a mut [Singles],
 }
 
 impl Part<'_> {
-    /// Both terms only ever go up, so their sum changes whenever either does.
+    /// Works out the blocks with these indexes into the part.
     #[inline(always)]
-    fn stamp(&self, block: usize) -> u64 {
-        self.attempt.snapshot.columns.changed_at[block] + self.version
-    }
-
-    #[inline(always)]
-    fn fits<S: Simd>(&mut self, simd: S, block: usize) -> u64 {
-        let (stamp, fits) = (self.stamp(block), &mut self.blocks[block - self.first].fits);
-        if fits.0 != stamp {
-            *fits = (
-                stamp,
-                self.attempt
-                    .demand
-                    .fits(simd, &self.attempt.snapshot.columns, block),
-            );
-        }
-        fits.1
-    }
-
-    #[inline(always)]
-    fn score<S: Simd>(&mut self, simd: S, block: usize) {
-        let (stamp, index) = (self.stamp(block), block - self.first);
-        if std::mem::replace(&mut self.blocks[index].scored, stamp) != stamp {
-            let (settings, nodes) = (
-                &self.attempt.plan.resources,
-                (&self.attempt.snapshot.columns, block),
-            );
-            self.attempt.demand.score(
-                simd,
-                settings,
-                settings.weights,
-                nodes,
-                &mut self.scores[index],
-            );
+    fn assess<S: Simd>(self, simd: S, attempt: &Attempt, indexes: impl Iterator<Item = usize>) {
+        let (demand, columns) = (attempt.demand, &attempt.snapshot.columns);
+        let estimator = demand.estimator(&attempt.plan.resources, columns);
+        for index in indexes {
+            let (block, scores) = (self.first + index, &mut self.scores[index]);
+            let fits = demand.fits(simd, columns, block);
+            let mut assessed = Block {
+                stamp: columns.changed_at[block] + self.version,
+                fits,
+                top_score: f32::MIN,
+                top_nodes: 0,
+            };
+            if fits != 0 {
+                match &estimator {
+                    Some(estimator) if estimator.score(simd, block, fits, scores) => {}
+                    _ => *scores = Singles::of(&attempt.exact_resource_scores(block)),
+                }
+                assessed.top_score = scores.greatest(simd, fits).reduce_max();
+                assessed.top_nodes = fits & scores.at_least(simd, assessed.top_score);
+            }
+            self.blocks[index] = assessed;
         }
     }
+}
 
-    /// Finds the tops of a batch. They share one score, so that no block waits for its own maximum.
-    #[inline(always)]
-    fn find_tops<S: Simd>(&mut self, simd: S, batch: impl Iterator<Item = usize>) {
-        let (mut stale, mut count) = ([0; BLOCKS_A_BATCH], 0);
-        for block in batch {
-            stale[count] = block;
-            count += usize::from(self.blocks[block - self.first].top.0 != self.stamp(block));
-        }
-        if count == 0 {
-            return;
-        }
-        for &block in &stale[..count] {
-            self.score(simd, block);
-        }
-        let mut greatest = splat(simd, f64::MIN);
-        for &block in &stale[..count] {
-            let fits = self.fits(simd, block);
-            greatest = greatest.max(self.scores[block - self.first].greatest(simd, fits));
-        }
-        let score = greatest.reduce_max();
-        for &block in &stale[..count] {
-            let (stamp, cached) = (self.stamp(block), &mut self.blocks[block - self.first]);
-            let nodes = cached.fits.1 & self.scores[block - self.first].at_least(simd, score);
-            cached.top = (stamp, Top { score, nodes });
-        }
+impl Attempt<'_> {
+    #[inline(never)]
+    pub fn exact_resource_scores(&self, block: usize) -> Lanes {
+        let (settings, nodes) = (&self.plan.resources, (&self.snapshot.columns, block));
+        dispatch!(self.level, simd => self.demand.score(simd, settings, settings.weights, nodes))
     }
 }
 
@@ -127,63 +88,82 @@ impl ResourceCache {
     pub fn reserve(&mut self, blocks: usize) {
         if self.blocks.len() < blocks {
             self.blocks.resize(blocks, Block::default());
-            self.scores.resize(blocks, Lanes::default());
+            self.scores.resize(blocks, Singles::default());
         }
     }
 
+    /// Clears the bits of the nodes without room, in up to `CHUNK` blocks from `first` on.
     #[inline(always)]
-    fn whole<'a>(&'a mut self, attempt: &'a Attempt) -> Part<'a> {
-        Part {
-            attempt,
+    pub fn keep_fitting(&mut self, attempt: &Attempt, first: usize, words: &mut [u64]) {
+        let range = first..first + words.len();
+        let changes = &attempt.snapshot.columns.changed_at[range.clone()];
+        let mut stale = 0;
+        for (index, cached) in self.blocks[range.clone()].iter().enumerate() {
+            // Both terms only ever go up, so their sum changes whenever either does.
+            let is_stale = cached.stamp != changes[index] + self.version;
+            stale |= u64::from(is_stale & (words[index] != 0)) << index;
+        }
+        if stale != 0 {
+            self.refresh(attempt, first, stale);
+        }
+        for (nodes, cached) in words.iter_mut().zip(&self.blocks[range]) {
+            *nodes &= cached.fits;
+        }
+    }
+
+    #[inline(never)]
+    fn refresh(&mut self, attempt: &Attempt, first: usize, stale: u64) {
+        let part = Part {
             version: self.version,
-            first: 0,
-            blocks: &mut self.blocks,
-            scores: &mut self.scores,
-        }
+            first,
+            blocks: &mut self.blocks[first..],
+            scores: &mut self.scores[first..],
+        };
+        dispatch!(attempt.level, simd => part.assess(simd, attempt, positions(0, stale)));
     }
 
+    /// For a block in which `keep_fitting` has left any node.
     #[inline(always)]
-    pub fn fits<S: Simd>(&mut self, simd: S, attempt: &Attempt, block: usize) -> u64 {
-        self.whole(attempt).fits(simd, block)
-    }
-
-    #[inline(always)]
-    pub fn scores<S: Simd>(&mut self, simd: S, attempt: &Attempt, block: usize) -> &Lanes {
-        self.whole(attempt).score(simd, block);
+    pub fn scores(&self, block: usize) -> &Singles {
         &self.scores[block]
     }
 
-    /// Narrows a window of nodes that have room to those with the best resource score.
+    /// A score that no node of the window exceeds.
     #[inline(always)]
-    pub fn keep_best<S: Simd>(&mut self, simd: S, attempt: &Attempt, window: &mut [Slice]) {
-        for batch in window.chunks(BLOCKS_A_BATCH) {
-            self.whole(attempt)
-                .find_tops(simd, batch.iter().map(|slice| slice.block));
+    pub fn ceiling(&self, window: &[Slice]) -> f32 {
+        let tops = window
+            .iter()
+            .map(|slice| self.blocks[slice.block].top_score);
+        tops.fold(f32::MIN, |most, top| if top > most { top } else { most })
+    }
+
+    /// The best score of the nodes of `slices`.
+    #[inline(always)]
+    pub fn best<S: Simd>(&self, simd: S, slices: impl Iterator<Item = Slice>) -> f32 {
+        let mut best = S::f32s::splat(simd, f32::MIN);
+        for slice in slices {
+            best = best.max(self.scores[slice.block].greatest(simd, slice.nodes));
         }
-        let (mut best, mut bound) = (f64::MIN, f64::MIN);
-        for slice in window.iter() {
-            let top = self.blocks[slice.block].top.1;
-            let reached = if top.nodes & slice.nodes != 0 {
-                top.score
-            } else {
-                f64::MIN
-            };
-            best = if reached > best { reached } else { best };
-            bound = if top.score > bound { top.score } else { bound };
+        best.reduce_max()
+    }
+
+    /// Narrows a window of nodes that have room to those with the best score.
+    #[inline(always)]
+    pub fn keep_best<S: Simd>(&self, simd: S, window: &mut [Slice]) {
+        let ceiling = self.ceiling(window);
+        let at_ceiling = |slice: &Slice| {
+            let block = &self.blocks[slice.block];
+            slice.nodes & block.top_nodes & u64::from(block.top_score == ceiling).wrapping_neg()
+        };
+        if window.iter().any(|slice| at_ceiling(slice) != 0) {
+            for slice in window {
+                slice.nodes = at_ceiling(slice);
+            }
+            return;
         }
-        if bound > best {
-            // The tops say too little: the nodes that reach the highest are not in the window.
-            let scores = &self.scores;
-            return keep_greatest(
-                simd,
-                window,
-                #[inline(always)]
-                |_, slice| &scores[slice.block],
-            );
-        }
+        let best = self.best(simd, window.iter().copied());
         for slice in window {
-            let top = self.blocks[slice.block].top.1;
-            slice.nodes &= if top.score == best { top.nodes } else { 0 };
+            slice.nodes &= self.scores[slice.block].at_least(simd, best);
         }
     }
 
@@ -197,50 +177,20 @@ impl ResourceCache {
     }
 
     fn warm_in_parallel(&mut self, attempt: &Attempt, window: Range<usize>) {
-        let (version, each) = (
-            self.version,
-            window
-                .len()
-                .div_ceil(rayon::current_num_threads())
-                .max(BLOCKS_A_THREAD),
-        );
+        let each = window.len().div_ceil(rayon::current_num_threads());
+        let (version, each) = (self.version, each.max(BLOCKS_A_THREAD));
         let shares = self.blocks[window.clone()]
             .par_chunks_mut(each)
             .zip(self.scores[window.clone()].par_chunks_mut(each));
         shares.enumerate().for_each(|(share, (blocks, scores))| {
-            let (first, end) = (
-                window.start + share * each,
-                window.start + share * each + blocks.len(),
-            );
-            let mut part = Part {
-                attempt,
+            let indexes = 0..blocks.len();
+            let part = Part {
                 version,
-                first,
+                first: window.start + share * each,
                 blocks,
                 scores,
             };
-            dispatch!(attempt.level, simd => {
-                for start in (first..end).step_by(BLOCKS_A_BATCH) {
-                    part.find_tops(simd, start..end.min(start + BLOCKS_A_BATCH));
-                }
-            });
+            dispatch!(attempt.level, simd => part.assess(simd, attempt, indexes));
         });
-    }
-}
-
-/// Narrows a window to the nodes with the greatest value. `values` gets each slice with its index.
-#[inline(always)]
-pub fn keep_greatest<'a, S: Simd>(
-    simd: S,
-    window: &mut [Slice],
-    values: impl Fn(usize, &Slice) -> &'a Lanes,
-) {
-    let mut greatest = splat(simd, f64::MIN);
-    for (index, slice) in window.iter().enumerate() {
-        greatest = greatest.max(values(index, slice).greatest(simd, slice.nodes));
-    }
-    let greatest = greatest.reduce_max();
-    for (index, slice) in window.iter_mut().enumerate() {
-        slice.nodes &= values(index, slice).at_least(simd, greatest);
     }
 }

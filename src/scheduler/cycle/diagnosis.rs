@@ -113,7 +113,7 @@ impl Diagnosis {
             for check in &attempt.plan.checks {
                 self.of_nominated(attempt, check, first, left);
                 passed.copy_from_slice(left);
-                attempt.narrow(simd, check, cache, first, passed);
+                attempt.narrow(check, cache, first, passed);
                 left.iter_mut()
                     .zip(&*passed)
                     .for_each(|(left, passed)| *left &= !passed);
@@ -185,11 +185,11 @@ impl Diagnosis {
             for (&(resource, amount), short) in needs.iter().zip(&mut short) {
                 let columns = attempt.snapshot.columns.of(resource);
                 if resource != ResourceId::PODS && amount > columns.allocatable_min {
-                    large_enough &= columns.allocatable.0[block].at_least(simd, amount);
+                    large_enough &= columns.exact[block].allocatable.at_least(simd, amount);
                 }
                 if self.reasons.is_some() {
-                    *short += (nodes & !columns.free.0[block].at_least(simd, amount)).count_ones()
-                        as usize;
+                    *short +=
+                        (nodes & !columns.with_free(simd, block, amount)).count_ones() as usize;
                 }
             }
             self.resolvable.0[block] |= large_enough;

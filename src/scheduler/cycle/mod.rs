@@ -7,18 +7,20 @@ mod plans;
 mod scores;
 mod search;
 mod trial;
+mod window;
 mod workspace;
 
 use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 pub use attempt::Attempt;
 pub use diagnosis::{Diagnosis, Reasons};
 pub use plans::Plans;
-pub use scores::{Scores, Slice};
+pub use scores::{ByNode, Count, Scores, Scratch, Sheet, Term, View};
 pub use search::filter;
 pub use trial::{Guest, Trial};
+pub use window::Slice;
 pub use workspace::{Failure, Terms, Workspace};
 
 use super::Tuning;
@@ -83,6 +85,8 @@ impl Placer {
             self.demand_key = Some((plan.profile, requests, scored));
             self.demand
                 .set(&plan.resources, &cluster.resources, &requests, scored);
+            self.snapshot
+                .need_columns(self.demand.last_resource(), cluster);
             self.workspace.cache.forget();
         }
         self.workspace
@@ -144,7 +148,7 @@ impl Placer {
             .iter()
             .filter(|check| !matches!(check.test, Test::Room))
         {
-            dispatch!(attempt.level, simd => attempt.narrow(simd, check, &mut workspace.cache, 0, &mut open.0));
+            attempt.narrow(check, &mut workspace.cache, 0, &mut open.0);
         }
     }
 

@@ -1,7 +1,5 @@
 //! Finding the feasible nodes that get scored.
 
-use fearless_simd::Simd;
-
 use super::cache::ResourceCache;
 use super::{Attempt, Slice, Trial};
 use crate::scheduler::lanes::{WIDTH, before, nth_lane};
@@ -28,8 +26,7 @@ pub fn fill_range(words: &mut [u64], first: usize, from: usize, to: usize) {
 
 /// Searches from `start`, wrapping round, until one node more than are wanted has passed.
 #[inline(always)]
-pub fn search<S: Simd>(
-    simd: S,
+pub fn search(
     attempt: &Attempt,
     cache: &mut ResourceCache,
     start: usize,
@@ -52,15 +49,16 @@ pub fn search<S: Simd>(
         while from < to && first * WIDTH < to {
             let words = &mut buffer[..size.min(CHUNK).min(to.div_ceil(WIDTH) - first)];
             fill_range(words, first, from, to);
-            filter(simd, attempt, cache, first, words);
+            filter(attempt, cache, first, words);
             for (&nodes, block) in words.iter().zip(first..) {
                 let passed = nodes.count_ones() as usize;
                 if feasible + passed > wanted {
                     let lane = nth_lane(nodes, (wanted - feasible) as u32);
                     window.extend(Slice::of(block, nodes & before(lane)));
+                    let end = block * WIDTH + lane;
                     return Found {
                         feasible: wanted,
-                        examined: (block * WIDTH + lane + count - start) % count,
+                        examined: if end < start { end + count } else { end } - start,
                     };
                 }
                 window.extend(Slice::of(block, nodes));
@@ -78,13 +76,7 @@ pub fn search<S: Simd>(
 }
 
 #[inline(always)]
-pub fn filter<S: Simd>(
-    simd: S,
-    attempt: &Attempt,
-    cache: &mut ResourceCache,
-    first: usize,
-    words: &mut [u64],
-) {
+pub fn filter(attempt: &Attempt, cache: &mut ResourceCache, first: usize, words: &mut [u64]) {
     if !attempt.by_block {
         return words
             .iter_mut()
@@ -92,7 +84,7 @@ pub fn filter<S: Simd>(
             .for_each(|(nodes, block)| *nodes = attempt.admitted(block, *nodes));
     }
     for check in &attempt.plan.checks {
-        attempt.narrow(simd, check, cache, first, words);
+        attempt.narrow(check, cache, first, words);
     }
     if !attempt.snapshot.nominations.is_empty() {
         for (nodes, block) in words.iter_mut().zip(first..) {

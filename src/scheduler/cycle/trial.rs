@@ -69,7 +69,7 @@ impl Trial {
         self.slack.clear();
         for &(resource, amount) in &attempt.demand.needs {
             self.slack
-                .push((attempt.snapshot.columns.of(resource).free[position] - amount) as i64);
+                .push((attempt.snapshot.columns.of(resource).free_at(position) - amount) as i64);
         }
     }
 

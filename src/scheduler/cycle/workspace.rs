@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::cache::ResourceCache;
 use super::diagnosis::unavailable;
 use super::search::{self, Found};
+use super::window::pick;
 use super::{Attempt, Diagnosis, Reasons, Scores, Slice, Trial};
 use crate::model::Text;
 use crate::scheduler::plugins::default_preemption::{DryRuns, Preemption};
@@ -141,7 +142,7 @@ impl Workspace {
         let found = match attempt.named_positions() {
             Some(positions) => search::search_named(attempt, &positions, window),
             None => {
-                dispatch!(attempt.level, simd => search::search(simd, attempt, &mut self.cache, start, window))
+                dispatch!(attempt.level, _simd => search::search(attempt, &mut self.cache, start, window))
             }
         };
         // A search that comes full circle leaves the start alone, so skipping one changes nothing.
@@ -163,8 +164,8 @@ impl Workspace {
                 .and_then(|slice| slice.positions().next());
         }
         let (position, tied) = dispatch!(attempt.level, simd => {
-            self.scores.keep_best(simd, attempt, &mut self.cache);
-            self.scores.pick(lot)
+            self.scores.keep_best(simd, attempt, &self.cache);
+            pick(&self.scores.window, lot)
         });
         self.has_drawn_lots |= tied > 1;
         Some(position)

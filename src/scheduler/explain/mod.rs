@@ -7,7 +7,7 @@ mod repairs;
 use fearless_simd::dispatch;
 
 use super::Sandbox;
-use super::cycle::{Attempt, Terms, Trial, Workspace};
+use super::cycle::{Attempt, ByNode, Scratch, Terms, Trial, View, Workspace};
 use super::lanes::{Lanes, WIDTH};
 use super::plugins::Plugin;
 use super::plugins::default_preemption::Preemption;
@@ -173,9 +173,9 @@ fn verdicts(attempt: &Attempt, workspace: &mut Workspace) -> Vec<NodeVerdict> {
 }
 
 /// Runs each score plugin alone, and gives every node of the window what it got from each.
-fn scores_by_plugin(attempt: &Attempt, workspace: &mut Workspace) -> Vec<Named<i64>> {
-    let scores = &mut workspace.scores;
-    let window = scores.window.clone();
+fn scores_by_plugin(attempt: &Attempt, workspace: &Workspace) -> Vec<Named<i64>> {
+    let window = &workspace.scores.window;
+    let (mut sheet, mut scratch) = (ByNode::default(), Scratch::default());
     let mut by_node =
         vec![Named::default(); window.iter().flat_map(|slice| slice.positions()).count()];
     let (settings, columns) = (&attempt.plan.resources, &attempt.snapshot.columns);
@@ -195,17 +195,23 @@ fn scores_by_plugin(attempt: &Attempt, workspace: &mut Workspace) -> Vec<Named<i
             .constant_scores
             .iter()
             .find(|(other, _)| *other == plugin);
-        scores.totals =
+        sheet.totals =
             vec![Lanes([constant.map_or(0.0, |(_, score)| *score); WIDTH]); window.len()];
         let (fit, balance) = (settings.weights.fit, settings.weights.balance);
         let mut score_resources = |weights| {
-            for (slice, totals) in window.iter().zip(&mut scores.totals) {
-                dispatch!(attempt.level, simd => attempt.demand.score(simd, settings, weights, (columns, slice.block), totals));
+            for (slice, totals) in window.iter().zip(&mut sheet.totals) {
+                let nodes = (columns, slice.block);
+                *totals = dispatch!(attempt.level, simd => attempt.demand.score(simd, settings, weights, nodes));
             }
         };
         match (plugin, scorer) {
             (_, Some((_, weight, scorer))) => {
-                dispatch!(attempt.level, simd => scorer.add_scores(simd, attempt, *weight, scores))
+                let mut view = View {
+                    attempt,
+                    window,
+                    scratch: &mut scratch,
+                };
+                dispatch!(attempt.level, simd => scorer.add_scores(simd, &mut view, *weight, &mut sheet))
             }
             (Plugin::NodeResourcesFit, _) => score_resources(Weights { fit, balance: 0.0 }),
             (Plugin::NodeResourcesBalancedAllocation, _) if !attempt.demand.skips_balance() => {
@@ -217,7 +223,7 @@ fn scores_by_plugin(attempt: &Attempt, workspace: &mut Workspace) -> Vec<Named<i
         let name = Text::from(attempt.profile.plugin_name(plugin));
         let values = window
             .iter()
-            .zip(&scores.totals)
+            .zip(&sheet.totals)
             .flat_map(|(slice, totals)| {
                 slice.positions().map(|position| totals.0[position % WIDTH])
             });

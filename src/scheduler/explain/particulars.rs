@@ -248,13 +248,13 @@ fn of_skew(attempt: &Attempt, id: TallyId, min_domains: usize, trial: &Trial) ->
                 .node(snapshot.node_at(position))
                 .labels()
                 .get(key)?,
-            tally.counts[domain]
+            tally.count_in(topology, domain)
         ))
     };
     let domains = tally.eligible_domains.ones();
     if tally.eligible_count > DOMAINS_LISTED_MAX {
         let emptiest = domains
-            .min_by_key(|&domain| tally.counts[domain] as i64)
+            .min_by_key(|&domain| tally.count_in(topology, domain))
             .and_then(named);
         return format!(
             "{own}; maxSkew is {max_skew}, and the emptiest is {}",

@@ -7,7 +7,7 @@ use super::Scorer;
 use crate::cluster::{Cluster, PodId, ResourceId};
 use crate::model::plugin::{FilterPlugin, NodeView, PodView, ScorePlugin};
 use crate::model::{Labels, Text};
-use crate::scheduler::cycle::{Attempt, Scores, Trial};
+use crate::scheduler::cycle::{Attempt, Sheet, Trial, View};
 use crate::scheduler::plan::{NodeTest, Planner};
 
 fn resource_named(cluster: &Cluster, name: &str) -> Option<ResourceId> {
@@ -108,8 +108,9 @@ pub fn score(planner: &mut Planner, index: usize, weight: f64) {
 }
 
 impl Score {
-    pub fn add_scores(&self, attempt: &Attempt, weight: f64, scores: &mut Scores) {
-        scores.add_each(|position| {
+    pub fn add_scores(&self, view: &View, weight: f64, sheet: &mut impl Sheet) {
+        let attempt = view.attempt;
+        sheet.add_each(view, |position| {
             let trial = Trial::new(attempt, position);
             weight
                 * f64::from(

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 
 use super::Scorer;
-use crate::scheduler::cycle::{Attempt, Scores};
+use crate::scheduler::cycle::{Count, Sheet, Term, View};
 use crate::scheduler::plan::Planner;
 use crate::scheduler::snapshot::{NodeRule, RuleId};
 
@@ -56,22 +56,21 @@ impl Images {
     pub fn add_scores<S: Simd>(
         &self,
         simd: S,
-        attempt: &Attempt,
+        view: &mut View,
         weight: f64,
-        scores: &mut Scores,
+        sheet: &mut impl Sheet,
     ) {
-        let (masks, nodes) = (
-            &attempt.snapshot.shape.masks,
-            attempt.snapshot.node_count() as f64,
-        );
+        let snapshot = view.attempt.snapshot;
+        let (masks, nodes) = (&snapshot.shape.masks, snapshot.node_count() as f64);
         // An image on few nodes counts for less, lest all its pods pile up there.
         let scaled = |&(rule, size): &(RuleId, f64)| {
-            (rule, (size * (masks.count(rule) as f64 / nodes)).trunc())
+            let share = masks.count(rule) as f64 / nodes;
+            Term::times(Count::Rule(rule), (size * share).trunc())
         };
         let sizes: smallvec::SmallVec<[_; 4]> = self.present.iter().map(scaled).collect();
-        scores.sum_rules(simd, attempt, &sizes);
+        sheet.sum(simd, view, None, &sizes);
         let high = self.bytes_high;
-        scores.add_normalised(
+        sheet.add_normalised(
             simd,
             weight,
             #[inline(always)]

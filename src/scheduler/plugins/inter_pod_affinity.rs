@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
+use smallvec::SmallVec;
 
 use super::{Parked, Plugin, Scorer};
 use crate::cluster::{ClassId, Cluster, PodMatcher};
 use crate::model::rules::{Affinity, PodAffinityTerm};
 use crate::model::selector::LabelSelector;
 use crate::model::{Labels, Text};
-use crate::scheduler::cycle::{Attempt, Scores};
+use crate::scheduler::cycle::{self, Count, Sheet, View};
 use crate::scheduler::plan::{Planner, Severity, Test};
 use crate::scheduler::snapshot::{Counted, Happening, NodeRule, Pull, TallyId, Term, Topologies};
 
@@ -191,26 +192,20 @@ impl Attraction {
     pub fn add_scores<S: Simd>(
         &self,
         simd: S,
-        attempt: &Attempt,
+        view: &mut View,
         weight: f64,
-        scores: &mut Scores,
+        sheet: &mut impl Sheet,
     ) {
-        scores.begin(None);
-        let range = scores.fill_raw(
-            simd,
-            #[inline(always)]
-            |block, sums| {
-                for &(id, pull) in &self.0 {
-                    let (tally, topology) = attempt.snapshot.tally(id);
-                    if tally.total > 0 {
-                        tally.add_to(simd, topology, (block, u64::MAX), (pull, 0.0), sums);
-                    }
-                }
-            },
-        );
-        let (least, width) = (range.least(), range.greatest() - range.least());
+        let mut terms = SmallVec::<[_; 8]>::new();
+        for &(tally, pull) in &self.0 {
+            if view.attempt.snapshot.tally(tally).0.total > 0 {
+                terms.push(cycle::Term::times(Count::Tally(tally), pull));
+            }
+        }
+        let extent = sheet.sum(simd, view, None, &terms);
+        let (least, width) = (extent.least, extent.greatest - extent.least);
         if width > 0.0 {
-            scores.add_normalised(
+            sheet.add_normalised(
                 simd,
                 weight,
                 #[inline(always)]

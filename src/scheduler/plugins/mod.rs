@@ -19,7 +19,7 @@ mod waking;
 use fearless_simd::Simd;
 pub use waking::{Parked, PluginSet};
 
-use super::cycle::{Attempt, Scores};
+use super::cycle::{Sheet, View};
 use super::plan::Planner;
 
 use crate::model::plugin::Plugins;
@@ -194,17 +194,17 @@ impl Scorer {
     pub fn add_scores<S: Simd>(
         &self,
         simd: S,
-        attempt: &Attempt,
+        view: &mut View,
         weight: f64,
-        scores: &mut Scores,
+        sheet: &mut impl Sheet,
     ) {
         match self {
-            Scorer::Taints(scorer) => scorer.add_scores(simd, attempt, weight, scores),
-            Scorer::NodeAffinity(scorer) => scorer.add_scores(simd, attempt, weight, scores),
-            Scorer::Spread(scorer) => scorer.add_scores(simd, attempt, weight, scores),
-            Scorer::PodAffinity(scorer) => scorer.add_scores(simd, attempt, weight, scores),
-            Scorer::Images(scorer) => scorer.add_scores(simd, attempt, weight, scores),
-            Scorer::Custom(scorer) => scorer.add_scores(attempt, weight, scores),
+            Scorer::Taints(scorer) => scorer.add_scores(simd, view, weight, sheet),
+            Scorer::NodeAffinity(scorer) => scorer.add_scores(simd, view, weight, sheet),
+            Scorer::Spread(scorer) => scorer.add_scores(simd, view, weight, sheet),
+            Scorer::PodAffinity(scorer) => scorer.add_scores(simd, view, weight, sheet),
+            Scorer::Images(scorer) => scorer.add_scores(simd, view, weight, sheet),
+            Scorer::Custom(scorer) => scorer.add_scores(view, weight, sheet),
         }
     }
 }

@@ -7,9 +7,9 @@ use crate::model::node::Node;
 use crate::model::pod::PodSpec;
 use crate::model::selector::{NodeSelector, NodeSelectorTerm, Operator};
 use crate::model::{Text, keys};
-use crate::scheduler::cycle::{Attempt, Scores};
+use crate::scheduler::cycle::{Count, Sheet, Term, View};
 use crate::scheduler::plan::Planner;
-use crate::scheduler::snapshot::{Happening, NodeRule, RuleId};
+use crate::scheduler::snapshot::{Happening, NodeRule};
 
 /// The reason given for the nodes that a pod's terms do not name.
 pub const NOT_NAMED: &str = "node(s) didn't satisfy plugin(s) [NodeAffinity]";
@@ -82,7 +82,7 @@ pub fn filter(planner: &mut Planner) -> Result<(), String> {
 
 /// Preferred terms, each with its weight.
 #[derive(Debug)]
-pub struct Preferences(Vec<(RuleId, f64)>);
+pub struct Preferences(Vec<Term>);
 
 pub fn score(planner: &mut Planner, weight: f64) {
     let added = &planner
@@ -101,10 +101,8 @@ pub fn score(planner: &mut Planner, weight: f64) {
             let selector = NodeSelector {
                 node_selector_terms: vec![term.preference.clone()],
             };
-            (
-                planner.rule(NodeRule::Selected(selector)),
-                f64::from(term.weight),
-            )
+            let rule = planner.rule(NodeRule::Selected(selector));
+            Term::times(Count::Rule(rule), term.weight.into())
         });
     let terms: Vec<_> = terms.collect();
     if !terms.is_empty() {
@@ -117,11 +115,11 @@ impl Preferences {
     pub fn add_scores<S: Simd>(
         &self,
         simd: S,
-        attempt: &Attempt,
+        view: &mut View,
         weight: f64,
-        scores: &mut Scores,
+        sheet: &mut impl Sheet,
     ) {
-        scores.add_rule_percentages(simd, attempt, &self.0, weight, std::convert::identity);
+        sheet.add_percentages(simd, view, (&self.0, weight), std::convert::identity);
     }
 }
 

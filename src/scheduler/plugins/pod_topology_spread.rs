@@ -12,7 +12,7 @@ use crate::model::rules::{SpreadConstraint, WhenUnsatisfiable};
 use crate::model::scheduler_config::Defaulting;
 use crate::model::selector::LabelSelector;
 use crate::model::{Kind, keys};
-use crate::scheduler::cycle::{Attempt, Scores};
+use crate::scheduler::cycle::{Count, Sheet, Term, View};
 use crate::scheduler::lanes::Divisor;
 use crate::scheduler::plan::{Planner, Severity, Test};
 use crate::scheduler::snapshot::{Counted, Happening, NodeRule, RuleId, TallyId};
@@ -280,52 +280,34 @@ impl SoftSpread {
     pub fn add_scores<S: Simd>(
         &self,
         simd: S,
-        attempt: &Attempt,
+        view: &mut View,
         weight: f64,
-        scores: &mut Scores,
+        sheet: &mut impl Sheet,
     ) {
-        let masks = &attempt.snapshot.shape.masks;
-        scores.begin(self.scored.map(|rule| masks.bits(rule)));
-        let mut terms: SmallVec<[_; 2]> = SmallVec::new();
+        let mut terms = SmallVec::<[_; 2]>::new();
         for constraint in &self.constraints {
-            let (tally, topology) = attempt.snapshot.tally(constraint.tally);
-            let hosts = constraint.hosts.map(|rule| &masks.bits(rule).0[..]);
-            let size = if hosts.is_some() {
-                scores.node_count()
-            } else {
-                scores.domain_count(topology)
-            };
-            terms.push((
-                tally,
-                topology,
-                hosts,
-                (scores.logarithm(size + 2), constraint.offset),
-            ));
-        }
-        let terms = &terms[..];
-        let range = scores.fill_raw(
-            simd,
-            #[inline(always)]
-            |block, sums| {
-                for &(tally, topology, hosts, line) in terms {
-                    tally.add_to(
-                        simd,
-                        topology,
-                        (block, hosts.map_or(u64::MAX, |hosts| hosts[block])),
-                        line,
-                        sums,
-                    );
+            let size = match constraint.hosts {
+                Some(_) => view.node_count(self.scored),
+                None => {
+                    view.domain_count(self.scored, view.attempt.snapshot.tally(constraint.tally).1)
                 }
-            },
-        );
-        // Rounding keeps the order, so the range can be rounded instead of being found again.
-        let (least, most) = (range.least().round(), range.greatest().round());
+            };
+            terms.push(Term {
+                count: Count::Tally(constraint.tally),
+                only: constraint.hosts,
+                scale: view.logarithm(size + 2),
+                offset: constraint.offset,
+            });
+        }
+        let extent = sheet.sum(simd, view, self.scored, &terms);
+        // Rounding keeps the order, so the extent can be rounded instead of being found again.
+        let (least, most) = (extent.least.round(), extent.greatest.round());
         let (top, divisor) = if most > 0.0 {
             (most + least, Divisor::new(most))
         } else {
             (1.0, Divisor::new(1.0))
         };
-        scores.add_normalised(
+        sheet.add_normalised(
             simd,
             weight,
             #[inline(always)]

@@ -3,10 +3,10 @@
 use fearless_simd::Simd;
 
 use super::{Parked, Scorer};
-use crate::scheduler::cycle::{Attempt, Scores};
+use crate::scheduler::cycle::{Count, Sheet, Term, View};
 use crate::scheduler::lanes::splat;
 use crate::scheduler::plan::Planner;
-use crate::scheduler::snapshot::{Happening, NodeRule, RuleId};
+use crate::scheduler::snapshot::{Happening, NodeRule};
 
 pub fn filter(planner: &mut Planner) {
     let rule = NodeRule::Tolerated(planner.spec.tolerations.clone());
@@ -15,7 +15,7 @@ pub fn filter(planner: &mut Planner) {
 
 /// A node passes as many of these rules as it has untolerated PreferNoSchedule taints.
 #[derive(Debug)]
-pub struct SoftTaints(Vec<(RuleId, f64)>);
+pub struct SoftTaints(Vec<Term>);
 
 pub fn score(planner: &mut Planner, weight: f64) {
     let tolerations = &planner.spec.tolerations;
@@ -25,10 +25,8 @@ pub fn score(planner: &mut Planner, weight: f64) {
     }
     let rules = counts
         .map(|count| {
-            (
-                planner.rule(NodeRule::SoftTaintsOver(tolerations.clone(), count)),
-                1.0,
-            )
+            let rule = planner.rule(NodeRule::SoftTaintsOver(tolerations.clone(), count));
+            Term::times(Count::Rule(rule), 1.0)
         })
         .collect();
     planner.score(weight, Scorer::Taints(SoftTaints(rules)));
@@ -39,15 +37,14 @@ impl SoftTaints {
     pub fn add_scores<S: Simd>(
         &self,
         simd: S,
-        attempt: &Attempt,
+        view: &mut View,
         weight: f64,
-        scores: &mut Scores,
+        sheet: &mut impl Sheet,
     ) {
-        scores.add_rule_percentages(
+        sheet.add_percentages(
             simd,
-            attempt,
-            &self.0,
-            weight,
+            view,
+            (&self.0, weight),
             #[inline(always)]
             |percentage| splat(simd, 100.0) - percentage,
         );

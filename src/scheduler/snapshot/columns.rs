@@ -4,81 +4,159 @@ use fearless_simd::Simd;
 
 use super::NodeOrder;
 use crate::cluster::{Cluster, Id, Node, ResourceId};
-use crate::scheduler::lanes::{Bits, Column, Lanes, WIDTH, before};
+use crate::scheduler::lanes::{Lanes, Singles, WIDTH};
 
+/// One resource on the nodes of a block, in single precision. Most attempts read no more.
+#[derive(Clone, Debug, Default)]
+pub struct Rounded {
+    pub free: Singles,
+    /// The percentage of the node that one unit is.
+    pub percent_a_unit: Singles,
+    /// The nodes that have none of the resource.
+    pub lacking: u64,
+    /// The nodes on which a percentage in use may be within 1/10,000 of a whole one, and not be it.
+    pub finely_divided: u64,
+    /// The nodes that have any of it left.
+    unexhausted: u64,
+    /// The nodes with pods whose absent requests count as a default in the Fit score.
+    pub defaulted: u64,
+}
+
+/// The same, exactly.
+#[derive(Clone, Debug, Default)]
+pub struct Exact {
+    pub allocatable: Lanes,
+    /// Negative on an overcommitted node.
+    pub free: Lanes,
+}
+
+/// What the Fit score takes to be free, which counts defaults for absent requests.
+#[derive(Clone, Debug, Default)]
+pub struct FreeWhenScored {
+    pub rounded: Singles,
+    pub exact: Lanes,
+}
+
+/// Each list has an entry for each block.
 #[derive(Clone, Debug, Default)]
 pub struct ResourceColumns {
-    pub allocatable: Column,
+    pub rounded: Vec<Rounded>,
+    pub exact: Vec<Exact>,
+    /// Only cpu and memory have it, and only blocks with `defaulted` nodes keep it up to date.
+    pub when_scored: Vec<FreeWhenScored>,
     /// No node has less than this.
     pub allocatable_min: f64,
-    /// Negative on an overcommitted node.
-    pub free: Column,
-    /// The nodes that have none of the resource.
-    pub lacking: Bits,
-    /// The nodes that have none of it left.
-    exhausted: Bits,
-    /// The nodes with pods whose absent requests count as a default in the Fit score.
-    defaulted: Bits,
-    /// What is free with those defaults counted. Only cpu and memory have it.
-    free_when_scored: Column,
+}
+
+/// A percentage of `allocatable` is a multiple of gcd(100, `allocatable`) / `allocatable`.
+fn is_finely_divided(allocatable: i64) -> bool {
+    match allocatable {
+        ..=10_000 => false,
+        10_001..=100_000 => allocatable % 10 != 0,
+        100_001..=1_000_000 => allocatable % 100 != 0,
+        _ => true,
+    }
+}
+
+#[inline(always)]
+fn set_bit(word: &mut u64, lane: usize, is_set: bool) {
+    *word = *word & !(1 << lane) | u64::from(is_set) << lane;
 }
 
 impl ResourceColumns {
-    /// What the Fit score takes to be free. Most blocks need no column of their own to be read.
-    #[inline(always)]
-    pub fn free_when_scored(&self, block: usize) -> &Lanes {
-        if self.defaulted.0[block] == 0 {
-            &self.free.0[block]
-        } else {
-            &self.free_when_scored.0[block]
-        }
+    #[inline]
+    pub fn free_at(&self, position: usize) -> f64 {
+        self.exact[position / WIDTH].free.0[position % WIDTH]
     }
 
     /// The nodes of a block that have `amount` free, which is at least 1.
     #[inline(always)]
     pub fn with_free<S: Simd>(&self, simd: S, block: usize, amount: f64) -> u64 {
+        let (rounded, near) = (&self.rounded[block], amount as f32);
         if amount == 1.0 {
-            !self.exhausted.0[block]
-        } else {
-            self.free.0[block].at_least(simd, amount)
+            return rounded.unexhausted;
+        }
+        // Rounding keeps the order, so only an amount that rounds to the same leaves any doubt.
+        let likely = rounded.free.at_least(simd, near);
+        if amount < Singles::EXACT_MAX || likely == rounded.free.at_least(simd, near.next_up()) {
+            return likely;
+        }
+        self.exact[block].free.at_least(simd, amount)
+    }
+
+    fn resize(&mut self, blocks: usize) {
+        self.rounded.resize_with(blocks, Rounded::default);
+        self.exact.resize_with(blocks, Exact::default);
+        self.allocatable_min = f64::MAX;
+        // The lanes after the last node must never look as if they had room.
+        if let (Some(rounded), Some(exact)) = (self.rounded.last_mut(), self.exact.last_mut()) {
+            (*rounded, *exact) = Default::default();
+        }
+        self.rounded.iter_mut().for_each(|one| one.defaulted = 0);
+    }
+
+    #[inline(always)]
+    fn set_allocatable(&mut self, (block, lane): (usize, usize), amount: i64) {
+        let (rounded, exact) = (&mut self.rounded[block], &mut self.exact[block]);
+        if amount as f64 != exact.allocatable.0[lane] || amount == 0 {
+            exact.allocatable.0[lane] = amount as f64;
+            rounded.percent_a_unit.0[lane] = (100.0 / amount as f64) as f32;
+            set_bit(&mut rounded.lacking, lane, amount == 0);
+            set_bit(&mut rounded.finely_divided, lane, is_finely_divided(amount));
+        }
+        if (amount as f64) < self.allocatable_min {
+            self.allocatable_min = amount as f64;
+        }
+    }
+
+    #[inline(always)]
+    fn set_free(&mut self, (block, lane): (usize, usize), free: i64) {
+        let rounded = &mut self.rounded[block];
+        self.exact[block].free.0[lane] = free as f64;
+        rounded.free.0[lane] = free as f64 as f32;
+        set_bit(&mut rounded.unexhausted, lane, free > 0);
+    }
+
+    fn set_free_when_scored(&mut self, (block, lane): (usize, usize), free: i64) {
+        let (rounded, exact) = (&mut self.rounded[block], &self.exact[block]);
+        if self.when_scored.len() <= block {
+            self.when_scored.resize_with(block + 1, Default::default);
+        }
+        let when_scored = &mut self.when_scored[block];
+        if rounded.defaulted == 0 {
+            (when_scored.rounded, when_scored.exact) = (rounded.free, exact.free);
+        }
+        when_scored.exact.0[lane] = free as f64;
+        when_scored.rounded.0[lane] = free as f64 as f32;
+        let is_defaulted = free as f64 != exact.free.0[lane];
+        set_bit(&mut rounded.defaulted, lane, is_defaulted);
+    }
+
+    /// `scored` is what the Fit score counts as requested.
+    #[inline(always)]
+    fn set_requested(&mut self, at: (usize, usize), has: i64, requested: i64, scored: i64) {
+        self.set_free(at, has - requested);
+        if scored != requested || self.rounded[at.0].defaulted != 0 {
+            self.set_free_when_scored(at, has - scored);
         }
     }
 }
 
-/// What the columns hold of one node, by resource.
-pub struct Row<'a> {
-    allocatable: &'a [i64],
-    requested: &'a [i64],
-    /// As the Fit score counts the requests for cpu and memory.
-    scored: [i64; 2],
-}
-
-impl Row<'_> {
-    #[inline(always)]
-    pub fn of(node: &Node) -> Row<'_> {
-        Row {
-            allocatable: node.allocatable.as_slice(),
-            requested: node.requested.as_slice(),
-            scored: [node.scored_cpu_millis, node.scored_memory_bytes],
-        }
-    }
-
-    #[inline(always)]
-    fn allocatable(&self, resource: usize) -> i64 {
-        self.allocatable.get(resource).copied().unwrap_or(0)
-    }
-
-    #[inline(always)]
-    fn requested(&self, resource: usize) -> i64 {
-        self.requested.get(resource).copied().unwrap_or(0)
-    }
-}
-
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Columns {
+    /// As far as any pod has needed them.
     by_resource: Vec<ResourceColumns>,
     /// For each block, the snapshot's clock when one of its nodes last changed.
     pub changed_at: Vec<u64>,
+}
+
+impl Default for Columns {
+    fn default() -> Columns {
+        Columns {
+            by_resource: vec![ResourceColumns::default(); ResourceId::PODS.index() + 1],
+            changed_at: Vec::new(),
+        }
+    }
 }
 
 impl Columns {
@@ -87,110 +165,49 @@ impl Columns {
         &self.by_resource[resource.index()]
     }
 
-    pub fn lacks_a_resource(&self, cluster: &Cluster) -> bool {
-        self.by_resource.len() < cluster.resources.ids().len()
+    #[inline]
+    pub fn has(&self, resource: ResourceId) -> bool {
+        resource.index() < self.by_resource.len()
+    }
+
+    /// Adds the columns up to `last`. They must then be rebuilt.
+    pub fn extend_to(&mut self, last: ResourceId) {
+        self.by_resource
+            .resize_with(last.index() + 1, ResourceColumns::default);
     }
 
     pub fn rebuild(&mut self, cluster: &Cluster, order: &NodeOrder, clock: u64) {
-        let count = order.nodes().len();
-        self.by_resource
-            .resize_with(cluster.resources.ids().len(), ResourceColumns::default);
-        for (columns, resource) in self.by_resource.iter_mut().zip(cluster.resources.ids()) {
-            columns.allocatable.reset(count);
-            columns.allocatable_min = f64::MAX;
-            columns.free.reset(count);
-            columns
-                .free_when_scored
-                .reset(if resource <= ResourceId::MEMORY {
-                    count
-                } else {
-                    0
-                });
-            for bits in [
-                &mut columns.lacking,
-                &mut columns.exhausted,
-                &mut columns.defaulted,
-            ] {
-                bits.reset(count);
-            }
-            // The lanes after the last node must never look as if they had room.
-            columns.exhausted.0.fill(u64::MAX);
+        let blocks = order.nodes().len().div_ceil(WIDTH);
+        for columns in &mut self.by_resource {
+            columns.resize(blocks);
         }
-        self.changed_at.resize(count.div_ceil(WIDTH), 0);
-        let mut rows = Vec::with_capacity(WIDTH);
-        for (block, ids) in order.nodes().chunks(WIDTH).enumerate() {
-            rows.clear();
-            rows.extend(ids.iter().map(|&id| Row::of(cluster.node(id))));
-            self.read_nodes(block * WIDTH, &rows, clock);
+        self.changed_at.resize(blocks, 0);
+        for (position, &id) in order.nodes().iter().enumerate() {
+            self.read_node(position, cluster.node(id), clock);
         }
     }
 
-    /// Reads nodes that follow one another in one block, from the position `first`.
     #[inline(always)]
-    pub fn read_nodes(&mut self, first: usize, rows: &[Row], clock: u64) {
-        for (resource, columns) in self.by_resource.iter_mut().enumerate() {
-            let mut least = i64::MAX;
-            let amounts = rows.iter().map(|row| {
-                let amount = row.allocatable(resource);
-                least = least.min(amount);
-                (amount, amount == 0)
-            });
-            write(
-                &mut columns.allocatable,
-                &mut columns.lacking,
-                first,
-                amounts,
-            );
-            columns.allocatable_min = columns.allocatable_min.min(least as f64);
+    pub fn read_node(&mut self, position: usize, node: &Node, clock: u64) {
+        let at = (position / WIDTH, position % WIDTH);
+        for (index, columns) in self.by_resource.iter_mut().enumerate() {
+            columns.set_allocatable(at, node.allocatable.get(ResourceId::from_index(index)));
         }
-        self.read_requests(first, rows, clock);
+        self.read_requests(position, node, clock);
     }
 
-    /// As `read_nodes`, for nodes of which only the pods have changed.
+    /// As `read_node`, for a node of which only the pods have changed.
     #[inline(always)]
-    pub fn read_requests(&mut self, first: usize, rows: &[Row], clock: u64) {
-        for (resource, columns) in self.by_resource.iter_mut().enumerate() {
-            let free = rows.iter().map(|row| {
-                let free = row.allocatable(resource) - row.requested(resource);
-                (free, free <= 0)
-            });
-            write(&mut columns.free, &mut columns.exhausted, first, free);
+    pub fn read_requests(&mut self, position: usize, node: &Node, clock: u64) {
+        let at = (position / WIDTH, position % WIDTH);
+        let scored = [node.scored_cpu_millis, node.scored_memory_bytes];
+        let (allocatable, requested) = (node.allocatable.as_slice(), node.requested.as_slice());
+        for (index, columns) in self.by_resource.iter_mut().enumerate() {
+            let [has, requested] =
+                [allocatable, requested].map(|amounts| amounts.get(index).copied().unwrap_or(0));
+            let scored = scored.get(index).copied().unwrap_or(requested);
+            columns.set_requested(at, has, requested, scored);
         }
-        let scored = self.by_resource[..=ResourceId::MEMORY.index()].iter_mut();
-        for (resource, columns) in scored.enumerate() {
-            let free = rows.iter().map(|row| {
-                let scored = row.scored[resource];
-                (
-                    row.allocatable(resource) - scored,
-                    scored != row.requested(resource),
-                )
-            });
-            write(
-                &mut columns.free_when_scored,
-                &mut columns.defaulted,
-                first,
-                free,
-            );
-        }
-        self.changed_at[first / WIDTH] = clock;
+        self.changed_at[at.0] = clock;
     }
-}
-
-/// Sets an amount and a bit for each lane from the position `first`, within its block.
-#[inline(always)]
-fn write(
-    column: &mut Column,
-    bits: &mut Bits,
-    first: usize,
-    values: impl ExactSizeIterator<Item = (i64, bool)> + DoubleEndedIterator,
-) {
-    let (block, start) = (first / WIDTH, first % WIDTH);
-    let written = before(values.len()) << start;
-    let mut word = 0;
-    let lanes = column.0[block].0[start..start + values.len()].iter_mut();
-    for (lane, (amount, is_set)) in lanes.zip(values).rev() {
-        *lane = amount as f64;
-        word = word << 1 | u64::from(is_set);
-    }
-    bits.0[block] = bits.0[block] & !written | word << start;
 }

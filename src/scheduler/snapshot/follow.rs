@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Snapshot;
-use super::columns::Row;
+
 use crate::cluster::{Change, ClassId, Cluster, NodeId, PodChange, PodId, PodState};
 use crate::model::Kind;
 use crate::model::node::Node;
@@ -139,7 +139,7 @@ impl Snapshot {
         *self.node_changed_at.entry(node) = self.clock;
         if let Some(position) = self.shape.order.position(node) {
             self.columns
-                .read_requests(position, &[Row::of(cluster.node(node))], self.clock);
+                .read_requests(position, cluster.node(node), self.clock);
         }
         let class = cluster.class(change.class);
         match self
@@ -183,16 +183,18 @@ impl Snapshot {
             .update(id, before.as_deref(), after.as_deref());
         if let Some(after) = &after {
             self.outdated.all |= self.shape.masks.note_node(id, before.as_deref(), after);
-            let is_same = |key: &str, before: &Node| {
-                before.metadata.labels.get(key) == node.labels().get(key)
-            };
-            self.shape.topologies.note_node(id, |key| {
-                !before.as_deref().is_some_and(|before| is_same(key, before))
-            });
         }
+        let has_changed = |key: &str| match (&before, &after) {
+            (Some(before), Some(after)) => {
+                before.metadata.labels.get(key) != after.metadata.labels.get(key)
+            }
+            _ => true,
+        };
+        self.shape
+            .topologies
+            .note_node(id, !node.pods.is_empty(), has_changed);
         if let Some(position) = self.shape.order.position(id) {
-            self.columns
-                .read_nodes(position, &[Row::of(node)], self.clock);
+            self.columns.read_node(position, node, self.clock);
         }
         self.node_version += 1;
         *self.node_changed_at.entry(id) = self.clock;

@@ -190,10 +190,7 @@ impl Masks {
                     word << 1 | by_id[node.index() / WIDTH] >> (node.index() % WIDTH) & 1
                 })
             };
-            mask.by_position.0.clear();
-            mask.by_position
-                .0
-                .extend(order.nodes().chunks(WIDTH).map(word));
+            mask.by_position = Bits::padded(order.nodes().chunks(WIDTH).map(word));
         }
         self.made += usize::from(mask.patched.is_none());
         mask.count = mask.by_position.count();

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use columns::Columns;
+pub use columns::{Columns, ResourceColumns, Rounded};
 pub use follow::{Freed, Happening};
 pub use masks::{Masks, NodeRule, RuleId};
 pub use nominations::Nominations;
@@ -26,9 +26,9 @@ pub use order::NodeOrder;
 pub use tallies::{Counted, Tallies, TallyId, TallyKey};
 pub use tally::Tally;
 pub use terms::{Pull, Term, TermId, Terms};
-pub use topology::{Topologies, Topology, TopologyId};
+pub use topology::{Layout, Topologies, Topology, TopologyId};
 
-use crate::cluster::{ClassId, Cluster, HostPort, IdVec, NodeId};
+use crate::cluster::{ClassId, Cluster, HostPort, IdVec, NodeId, ResourceId};
 use crate::model::Text;
 use crate::model::node::Node;
 
@@ -51,13 +51,6 @@ impl Shape {
             .get(key.topology)
             .domain(position)
             .filter(|_| is_eligible)
-    }
-
-    /// Changes whenever counts by domain over the `eligible` nodes would have to be made again.
-    #[inline]
-    fn stamp(&self, eligible: Option<RuleId>) -> (u64, u64) {
-        let layout = self.order.version + self.topologies.version;
-        (layout, eligible.map_or(0, |rule| self.masks.version(rule)))
     }
 }
 
@@ -127,6 +120,13 @@ impl Snapshot {
         (tally, self.shape.topologies.get(key.topology))
     }
 
+    /// The nodes that pass a rule, as a word a block. `None` if all do.
+    #[inline(always)]
+    pub fn passing(&self, rule: RuleId) -> Option<&[u64]> {
+        let masks = &self.shape.masks;
+        (masks.count(rule) < self.node_count()).then(|| &masks.bits(rule).0[..])
+    }
+
     /// Whether any placed pod has a priority below this.
     pub fn has_pods_below(&self, priority: i32) -> bool {
         let mut lower = self
@@ -139,11 +139,24 @@ impl Snapshot {
     /// Brings the search order and the columns up to date.
     #[inline]
     pub fn refresh_columns(&mut self, cluster: &Cluster) {
-        if self.shape.order.refresh() || self.columns.lacks_a_resource(cluster) {
-            self.clock += 1;
-            self.columns.rebuild(cluster, &self.shape.order, self.clock);
+        if self.shape.order.refresh() {
+            self.rebuild_columns(cluster);
             self.nominations.follow(&self.shape.order);
         }
+    }
+
+    /// Makes sure that there are columns for all resources up to `last`. The order must be fresh.
+    #[inline]
+    pub fn need_columns(&mut self, last: ResourceId, cluster: &Cluster) {
+        if !self.columns.has(last) {
+            self.columns.extend_to(last);
+            self.rebuild_columns(cluster);
+        }
+    }
+
+    fn rebuild_columns(&mut self, cluster: &Cluster) {
+        self.clock += 1;
+        self.columns.rebuild(cluster, &self.shape.order, self.clock);
     }
 
     /// Brings up to date the masks and tallies that one plan reads.

@@ -1,27 +1,20 @@
 //! Counts of pods by domain, which spreading and affinity read and each placement updates.
 //!
-//! A tally is made when first needed, from its classes' lists of placed pods. One with a count for
-//! each node is large, so those that are quick to make again share a few buffers.
+//! A tally is made when first needed, from its classes' lists of placed pods. Those with many
+//! domains are dropped, the oldest first, once they take too much memory.
 
 use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use super::{RuleId, Shape, Tally, TermId, Terms, TopologyId};
+use super::{Layout, RuleId, Shape, Tally, TermId, Terms, TopologyId};
 use crate::cluster::{
     ClassId, Cluster, GroupId, Id, IdVec, NodeId, OrderedMap, PodChange, PodState, id_type,
 };
-use crate::scheduler::lanes::WIDTH;
 
-/// A tally of up to this many blocks is always kept.
-const SMALL_BLOCKS: usize = 2;
-const SHARED_BUFFERS: usize = 8;
-/// A large tally of at least this many pods is kept too, while memory allows.
-const PODS_WORTH_KEEPING: i64 = 256;
-const KEPT_BYTES_MAX: usize = 32 << 20;
-
-/// Matches no state of the nodes.
-const STALE: (u64, u64) = (u64::MAX, u64::MAX);
+/// A tally of up to this size is always kept.
+const SMALL_BYTES: usize = 64;
+const LARGE_BYTES_MAX: usize = 8 << 20;
 
 id_type!(TallyId);
 
@@ -46,15 +39,37 @@ pub struct TallyKey {
     pub eligible: Option<RuleId>,
 }
 
+impl TallyKey {
+    /// Whether its counts outlast a change of the search order.
+    #[inline(always)]
+    fn is_lasting(&self, shape: &Shape) -> bool {
+        let layout = &shape.topologies.get(self.topology).layout;
+        self.eligible.is_none() && !matches!(layout, Layout::PerNode)
+    }
+
+    /// Changes whenever its counts would have to be made again.
+    #[inline(always)]
+    fn stamp(&self, shape: &Shape) -> (u64, u64) {
+        if self.is_lasting(shape) {
+            return (shape.topologies.get(self.topology).numbering, u64::MAX);
+        }
+        let layout = shape.order.version + shape.topologies.version;
+        (
+            layout,
+            self.eligible.map_or(0, |rule| shape.masks.version(rule)),
+        )
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Tallies {
     all: OrderedMap<TallyKey, Tally>,
     by_group: IdVec<GroupId, SmallVec<[TallyId; 4]>>,
     by_term: IdVec<TermId, Option<TallyId>>,
-    /// The tallies that hold a shared buffer, oldest first.
-    sharing: VecDeque<TallyId>,
-    kept_bytes: usize,
-    /// Counts the plans prepared. A tally of the present one keeps its buffer.
+    /// Each with its size when it was first made, the oldest first.
+    large: VecDeque<(TallyId, usize)>,
+    large_bytes: usize,
+    /// Counts the plans prepared. No tally of the present one is dropped.
     pub round: u64,
 }
 
@@ -104,7 +119,7 @@ impl Tallies {
         }
     }
 
-    /// Stops a tally's buffer from being taken in this round.
+    /// Stops a tally from being dropped in this round.
     #[inline]
     pub fn keep(&mut self, id: TallyId) {
         self.all[id.index()].used = self.round;
@@ -114,7 +129,7 @@ impl Tallies {
     #[inline]
     pub fn refresh(&mut self, id: TallyId, cluster: &Cluster, shape: &Shape, terms: &Terms) {
         let (&key, tally) = self.get(id);
-        if tally.made_for != Some(shape.stamp(key.eligible)) {
+        if tally.made_for != Some(key.stamp(shape)) {
             self.make(id, key, cluster, shape, terms);
         }
     }
@@ -128,16 +143,10 @@ impl Tallies {
         terms: &Terms,
     ) {
         let topology = shape.topologies.get(key.topology);
-        if self.all[id.index()].made_for.is_none() && topology.domains > SMALL_BLOCKS * WIDTH {
-            self.all[id.index()] = Tally {
-                used: self.round,
-                ..self.take_buffer()
-            };
-            self.sharing.push_back(id);
-        }
         let tally = &mut self.all[id.index()];
-        tally.clear(topology.domains);
-        tally.made_for = Some(shape.stamp(key.eligible));
+        let was_small = tally.bytes() <= SMALL_BYTES;
+        tally.clear(topology);
+        tally.made_for = Some(key.stamp(shape));
         if let Some(rule) = key.eligible {
             let eligible = shape.masks.bits(rule).0.iter().copied().enumerate();
             tally.eligible_count = topology.count_domains(eligible, &mut tally.eligible_domains);
@@ -158,36 +167,37 @@ impl Tallies {
             let positions = placed.filter_map(|placed| shape.order.position(placed.node));
             let counted = positions
                 .filter(|&position| eligible.is_none_or(|eligible| eligible.get(position)));
-            tally.add_each(counted.filter_map(|position| topology.domain(position)));
+            counted
+                .filter_map(|position| topology.domain(position))
+                .for_each(|domain| tally.add(topology, domain, 1));
+        }
+        let bytes = tally.bytes();
+        if was_small && bytes > SMALL_BYTES {
+            self.note_large(id, bytes);
         }
     }
 
-    /// An old tally whose buffers are free to use, or else an empty one.
-    fn take_buffer(&mut self) -> Tally {
-        while self.sharing.len() >= SHARED_BUFFERS {
-            let is_idle = |id: &TallyId| self.all[id.index()].used < self.round;
-            let Some(id) = self
-                .sharing
-                .iter()
-                .position(is_idle)
-                .and_then(|index| self.sharing.remove(index))
-            else {
-                break;
+    fn note_large(&mut self, id: TallyId, bytes: usize) {
+        self.large.push_back((id, bytes));
+        self.large_bytes += bytes;
+        for _ in 0..self.large.len() {
+            let is_over = self.large_bytes > LARGE_BYTES_MAX;
+            let Some((oldest, bytes)) = self.large.pop_front_if(|_| is_over) else {
+                return;
             };
-            let oldest = &mut self.all[id.index()];
-            let bytes = size_of_val(&oldest.counts.0[..]);
-            if oldest.total < PODS_WORTH_KEEPING || self.kept_bytes + bytes > KEPT_BYTES_MAX {
-                return std::mem::take(oldest);
+            if self.all[oldest.index()].used == self.round {
+                self.large.push_back((oldest, bytes));
+            } else {
+                self.all[oldest.index()] = Tally::default();
+                self.large_bytes -= bytes;
             }
-            self.kept_bytes += bytes;
         }
-        Tally::default()
     }
 
     /// For when groups have changed their members.
     pub fn forget_counts(&mut self) {
         for tally in self.all.values_mut() {
-            tally.made_for = tally.made_for.map(|_| STALE);
+            tally.made_for = None;
         }
     }
 }
@@ -203,13 +213,22 @@ fn count_in(
     let (key, tally) = all
         .get_index_mut(id.index())
         .expect("tallies are never removed");
-    if tally.made_for != Some(shape.stamp(key.eligible)) {
-        tally.made_for = tally.made_for.map(|_| STALE);
-        return;
-    }
+    let topology = shape.topologies.get(key.topology);
+    let domain = if tally.made_for != Some(key.stamp(shape)) {
+        None
+    } else if key.is_lasting(shape) {
+        topology.domain_of_node(node)
+    } else {
+        let position = shape.order.position(node);
+        Some(position.and_then(|position| shape.counted_domain(key, position)))
+    };
     let step = match key.counted {
         Counted::ActiveMembers(_) => change.step(|state| state.is_placed() && state.is_active()),
         _ => change.step(PodState::is_placed),
     };
-    tally.add(key, shape, node, step);
+    match domain {
+        Some(Some(domain)) => tally.add(topology, domain, step),
+        Some(None) => {}
+        None => tally.made_for = None,
+    }
 }

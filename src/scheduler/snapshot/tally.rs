@@ -1,179 +1,147 @@
 //! A count of some pods in each domain, and how filters and scores read it for a block of nodes.
 
 use fearless_simd::Simd;
+use smallvec::SmallVec;
 
-use super::topology::{FEW_DOMAINS, Layout, Topology};
-use super::{Shape, TallyKey};
-use crate::cluster::NodeId;
-use crate::scheduler::lanes::{Bits, Column, Lanes, Range, WIDTH, choose, positions, vectors};
-
-const LANES_CLEARED_A_TURN: usize = 4;
-static NO_COUNTS: Lanes = Lanes([0.0; WIDTH]);
+use super::topology::{Layout, Topology};
+use crate::scheduler::lanes::{Bits, Lanes, Planes, WIDTH, positions};
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
-    /// By domain.
-    pub counts: Column,
-    /// The domains whose count is above 0.
-    pub occupied: Bits,
+    /// The counts, where each node is a domain.
+    pub by_node: Planes,
+    /// The counts, under any other layout.
+    pub by_domain: SmallVec<[u32; 4]>,
     /// The domains that have an eligible node. Empty without an `eligible` rule.
     pub eligible_domains: Bits,
     pub eligible_count: usize,
     pub total: i64,
-    /// What the nodes were like when it was made; `None` while it has no buffer.
+    /// What the nodes were like when it was made; `None` if it has to be made again.
     pub(super) made_for: Option<(u64, u64)>,
     /// The `Tallies::round` in which it was last asked for.
     pub(super) used: u64,
 }
 
 impl Tally {
+    #[inline]
+    pub fn count_in(&self, topology: &Topology, domain: usize) -> u32 {
+        match topology.layout {
+            Layout::PerNode => self.by_node.get(domain),
+            _ => self.by_domain[domain],
+        }
+    }
+
     /// The count of the domain of the node at `position`.
     pub fn count_at(&self, topology: &Topology, position: usize) -> f64 {
-        topology
-            .domain(position)
-            .map_or(0.0, |domain| self.counts[domain])
+        let domain = topology.domain(position);
+        domain.map_or(0.0, |domain| self.count_in(topology, domain).into())
     }
 
-    /// The nodes of a block whose domain counts more than `limit`, which is not negative.
+    /// Keeps the nodes whose domain counts more than `limit`, or else only the others, in the
+    /// blocks from `first` on. The limit is not negative.
     #[inline(always)]
-    pub fn over<S: Simd>(&self, simd: S, topology: &Topology, block: usize, limit: f64) -> u64 {
-        match &topology.layout {
-            Layout::PerNode if limit == 0.0 || self.occupied.0[block] == 0 => {
-                self.occupied.0[block]
-            }
-            Layout::PerNode => self.counts.0[block].at_least(simd, limit + 1.0),
-            Layout::Few(masks) => {
-                let mut nodes = 0;
-                for (mask, count) in masks.iter().zip(&self.counts.0[0].0) {
-                    nodes |= if *count > limit { mask.0[block] } else { 0 };
-                }
-                nodes
-            }
-            Layout::Many => self.gather(topology, block).at_least(simd, limit + 1.0),
-        }
-    }
-
-    /// Adds `count * scale + offset` to the lanes of the nodes in `nodes` that have the key.
-    #[inline(always)]
-    pub fn add_to<S: Simd>(
+    pub fn narrow(
         &self,
-        simd: S,
         topology: &Topology,
-        (block, nodes): (usize, u64),
-        (scale, offset): (f64, f64),
-        sums: &mut Lanes,
+        (limit, keeps_over): (f64, bool),
+        first: usize,
+        words: &mut [u64],
     ) {
-        let gathered;
-        let counts = match &topology.layout {
-            Layout::Few(masks) => {
-                for (mask, count) in masks.iter().zip(&self.counts.0[0].0) {
-                    sums.add_where(simd, mask.0[block] & nodes, count * scale + offset);
+        let (limit, flip) = (limit as u64, u64::from(!keeps_over).wrapping_neg());
+        let is_over = |count: &u32| u64::from(*count) > limit;
+        let (blocks, counts) = (words.iter_mut().zip(first..), &self.by_domain[..]);
+        match &topology.layout {
+            Layout::PerNode => {
+                for (nodes, block) in blocks {
+                    *nodes &= self.by_node.over(block, limit) ^ flip;
                 }
-                return;
             }
-            // Most blocks count no pod, and need not be fetched from memory.
-            Layout::PerNode => std::hint::select_unpredictable(
-                self.occupied.0[block] == 0,
-                &NO_COUNTS,
-                &self.counts.0[block],
-            ),
+            Layout::Few(masks) => {
+                for (nodes, block) in blocks {
+                    let over = masks.iter().zip(counts).fold(0, |over, (mask, count)| {
+                        over | mask.0[block] & u64::from(is_over(count)).wrapping_neg()
+                    });
+                    *nodes &= over ^ flip;
+                }
+            }
             Layout::Many => {
-                gathered = self.gather(topology, block);
-                &gathered
+                for (nodes, block) in blocks.filter(|(nodes, _)| **nodes != 0) {
+                    let over = topology.domains_of(block).iter().rfold(0, |over, &domain| {
+                        over << 1 | u64::from(counts.get(domain as usize).is_some_and(is_over))
+                    });
+                    *nodes &= over ^ flip;
+                }
             }
-        };
-        let nodes = nodes & topology.labelled.0[block];
-        for at in vectors::<S>() {
-            let old = sums.load(simd, at);
-            let new = old + (counts.load(simd, at) * scale + offset);
-            sums.store::<S>(at, choose(simd, nodes, at, new, old));
         }
     }
 
-    fn gather(&self, topology: &Topology, block: usize) -> Lanes {
-        let mut lanes = Lanes::default();
-        for position in positions(block, topology.labelled.0[block]) {
-            lanes.0[position % WIDTH] = self.count_at(topology, position);
+    /// Puts the count of each node of a block into lanes that hold 0.
+    #[inline(always)]
+    pub fn fill<S: Simd>(&self, simd: S, topology: &Topology, block: usize, lanes: &mut Lanes) {
+        let counts = &self.by_domain[..];
+        match &topology.layout {
+            Layout::PerNode => {
+                for (plane, digit) in self.by_node.digits().zip(0..) {
+                    lanes.add_where(simd, plane[block], f64::from(1_u32 << digit));
+                }
+            }
+            Layout::Few(masks) => {
+                for (mask, &count) in masks.iter().zip(counts) {
+                    lanes.add_where(simd, mask.0[block], count.into());
+                }
+            }
+            Layout::Many => {
+                for (lane, &domain) in lanes.0.iter_mut().zip(topology.domains_of(block)) {
+                    *lane = counts.get(domain as usize).copied().unwrap_or(0).into();
+                }
+            }
         }
-        lanes
     }
 
     /// The smallest count of an eligible domain, leaving out `except`.
-    #[inline(always)]
-    pub fn least<S: Simd>(&self, simd: S, except: Option<usize>) -> f64 {
-        if self.eligible_count <= FEW_DOMAINS
-            && let [domains] = self.eligible_domains.0[..]
-        {
-            let others = positions(0, domains).filter(|&domain| Some(domain) != except);
-            return others
-                .map(|domain| self.counts[domain])
-                .fold(f64::MAX, f64::min);
-        }
-        let mut range = Range::new(simd);
+    #[inline]
+    pub fn least(&self, topology: &Topology, except: Option<usize>) -> f64 {
+        let mut least = u32::MAX;
         for (block, mut domains) in self.eligible_domains.0.iter().copied().enumerate() {
             if let Some(domain) = except.filter(|domain| domain / WIDTH == block) {
                 domains &= !(1 << (domain % WIDTH));
             }
-            if domains & !self.occupied.0[block] != 0 {
-                return 0.0;
+            least = match topology.layout {
+                _ if domains == 0 => continue,
+                Layout::PerNode => least.min(self.by_node.least(block, domains)),
+                _ => positions(block, domains)
+                    .fold(least, |least, domain| least.min(self.by_domain[domain])),
+            };
+            if least == 0 {
+                break;
             }
-            range.include(&self.counts.0[block], domains);
         }
-        range.least()
+        least.into()
     }
 
-    #[inline]
-    pub(super) fn add(&mut self, key: &TallyKey, shape: &Shape, node: NodeId, step: i32) {
-        if let Some(domain) = shape
-            .order
-            .position(node)
-            .and_then(|position| shape.counted_domain(key, position))
-        {
-            let count = &mut self.counts[domain];
-            *count += f64::from(step);
-            self.occupied.set(domain, *count > 0.0);
-            self.total += i64::from(step);
-        }
-    }
-
-    /// Counts one more pod in each of `domains`.
+    /// `step` is -1, 0 or 1.
     #[inline(always)]
-    pub(super) fn add_each(&mut self, domains: impl Iterator<Item = usize>) {
-        let (counts, occupied) = (&mut self.counts.0[..], &mut self.occupied.0[..]);
-        let mut added = 0;
-        domains.for_each(|domain| {
-            counts[domain / WIDTH].0[domain % WIDTH] += 1.0;
-            occupied[domain / WIDTH] |= 1 << (domain % WIDTH);
-            added += 1;
-        });
-        self.total += added;
+    pub(super) fn add(&mut self, topology: &Topology, domain: usize, step: i32) {
+        match (&topology.layout, step) {
+            (Layout::PerNode, 1) => self.by_node.increase(domain),
+            (Layout::PerNode, -1) => self.by_node.decrease(domain),
+            (Layout::PerNode, _) => {}
+            _ => self.by_domain[domain] = self.by_domain[domain].wrapping_add_signed(step),
+        }
+        self.total += i64::from(step);
     }
 
-    pub(super) fn clear(&mut self, domains: usize) {
-        for (lanes, mut occupied) in self
-            .counts
-            .0
-            .iter_mut()
-            .zip(self.occupied.0.iter().copied())
-        {
-            // A few lanes a turn, needed or not: a branch for each lane is mostly mispredicted.
-            loop {
-                for _ in 0..LANES_CLEARED_A_TURN {
-                    lanes.0[occupied.trailing_zeros() as usize % WIDTH] = 0.0;
-                    occupied &= occupied.wrapping_sub(1);
-                }
-                if occupied == 0 {
-                    break;
-                }
-            }
+    pub(super) fn clear(&mut self, topology: &Topology) {
+        self.by_domain.clear();
+        match topology.layout {
+            Layout::PerNode => self.by_node.reset(topology.domains),
+            _ => self.by_domain.resize(topology.domains, 0),
         }
-        self.counts
-            .0
-            .reserve_exact(domains.div_ceil(WIDTH).saturating_sub(self.counts.0.len()));
-        self.counts
-            .0
-            .resize(domains.div_ceil(WIDTH), Lanes::default());
-        self.occupied.reset(domains);
         self.total = 0;
+    }
+
+    /// About how much memory its counts take.
+    pub(super) fn bytes(&self) -> usize {
+        self.by_node.bytes_a_plane() + size_of_val(&self.by_domain[..])
     }
 }

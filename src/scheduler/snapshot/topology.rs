@@ -8,7 +8,7 @@ use crate::model::Text;
 use crate::scheduler::lanes::{Bits, WIDTH, positions};
 
 /// Up to this many domains, a mask for each is quicker than a look-up for each node.
-pub const FEW_DOMAINS: usize = 8;
+const FEW_DOMAINS: usize = 8;
 const NO_DOMAIN: u32 = u32::MAX;
 
 id_type!(TopologyId);
@@ -23,24 +23,39 @@ pub enum Layout {
     Many,
 }
 
+/// What a node has under the key.
+#[derive(Clone, Copy, Debug, Default)]
+enum Value {
+    /// The node is gone, or has changed since it was read.
+    #[default]
+    Unknown,
+    Lacking,
+    /// Into `Topology::values`.
+    At(u32),
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Topology {
     /// `None` makes each node a domain, whatever its labels.
     key: Option<Text>,
     values: Arc<OrderedSet<Text>>,
-    /// Into `values`.
-    value_of: IdVec<NodeId, Option<u32>>,
+    value_of: IdVec<NodeId, Value>,
+    /// Values that no node has any more have no domain.
+    domain_of_value: Vec<u32>,
     /// Nodes whose value has yet to be read.
     unread: Vec<NodeId>,
     /// By position.
     domain_of: Vec<u32>,
     pub layout: Layout,
-    /// The nodes that have the key.
-    pub labelled: Bits,
+    /// The nodes that have the key, unless all do.
+    labelled: Option<Bits>,
     /// Domains are numbered from 0 up to this.
     pub domains: usize,
     /// The order that it was laid out for; `None` once a node has changed its value.
     order_version: Option<u64>,
+    /// Unless each node is a domain, counts by domain hold for as long as this stays the same:
+    /// nodes without pods may come and go.
+    pub(super) numbering: u64,
 }
 
 impl Topology {
@@ -51,6 +66,29 @@ impl Topology {
             None => position as u32,
         };
         (domain != NO_DOMAIN).then_some(domain as usize)
+    }
+
+    /// As `domain`, whatever the order, where nodes share domains. The outer `None` is "unknown".
+    #[inline(always)]
+    pub(super) fn domain_of_node(&self, node: NodeId) -> Option<Option<usize>> {
+        match self.value_of.get(node)? {
+            Value::Unknown => None,
+            Value::Lacking => Some(None),
+            Value::At(value) => Some(Some(self.domain_of_value[*value as usize] as usize)),
+        }
+    }
+
+    /// The domain of each node of a block. A node without one has a number beyond them all.
+    #[inline(always)]
+    pub(super) fn domains_of(&self, block: usize) -> &[u32] {
+        let rest = &self.domain_of[block * WIDTH..];
+        &rest[..rest.len().min(WIDTH)]
+    }
+
+    /// The nodes that have the key, as a word a block. `None` if all do.
+    #[inline(always)]
+    pub fn labelled(&self) -> Option<&[u64]> {
+        self.labelled.as_ref().map(|nodes| &nodes.0[..])
     }
 
     /// The position of a domain's first node.
@@ -79,8 +117,15 @@ impl Topology {
         blocks: impl Iterator<Item = (usize, u64)> + Clone,
         domains: &mut Bits,
     ) -> usize {
+        let labelled = blocks
+            .filter(|(_, nodes)| *nodes != 0)
+            .map(|(block, nodes)| {
+                (
+                    block,
+                    self.labelled().map_or(nodes, |all| nodes & all[block]),
+                )
+            });
         domains.reset(self.domains);
-        let labelled = blocks.map(|(block, nodes)| (block, nodes & self.labelled.0[block]));
         match &self.layout {
             Layout::PerNode => labelled.for_each(|(block, nodes)| domains.0[block] |= nodes),
             Layout::Few(masks) => {
@@ -102,15 +147,17 @@ impl Topology {
         domains.count()
     }
 
-    fn read_values(&mut self, key: &str, cluster: &Cluster) {
+    fn read_values(&mut self, key: &str, cluster: &Cluster, order: &NodeOrder) {
         for node in self.unread.drain(..) {
-            let value = cluster.node(node).labels().get(key).map(|value| {
-                let known = self.values.get_index_of(value);
-                known
-                    .unwrap_or_else(|| Arc::make_mut(&mut self.values).insert_full(value.clone()).0)
-                    as u32
-            });
-            *self.value_of.entry(node) = value;
+            *self.value_of.entry(node) = match cluster.node(node).labels().get(key) {
+                _ if order.position(node).is_none() => Value::Unknown,
+                None => Value::Lacking,
+                Some(value) => {
+                    let known = self.values.get_index_of(value);
+                    let add = || Arc::make_mut(&mut self.values).insert_full(value.clone()).0;
+                    Value::At(known.unwrap_or_else(add) as u32)
+                }
+            };
         }
     }
 
@@ -118,11 +165,10 @@ impl Topology {
         let count = order.nodes().len();
         self.order_version = Some(order.version);
         let Some(key) = self.key.clone() else {
-            self.labelled.0 = vec![u64::MAX; count.div_ceil(WIDTH)];
             self.domains = count;
             return;
         };
-        self.read_values(&key, cluster);
+        self.read_values(&key, cluster, order);
         self.number_domains(order);
         let labelled = self.mask_where(|domain| domain != NO_DOMAIN);
         self.layout = if self.domains == labelled.count() {
@@ -130,6 +176,7 @@ impl Topology {
                 self.domain_of[position] = position as u32;
             }
             self.domains = count;
+            self.numbering += 1;
             Layout::PerNode
         } else if self.domains <= FEW_DOMAINS {
             Layout::Few(
@@ -140,25 +187,30 @@ impl Topology {
         } else {
             Layout::Many
         };
-        self.labelled = labelled;
+        self.labelled = (labelled.count() < count).then_some(labelled);
     }
 
     /// Numbers the values in use, leaving out those whose nodes are gone.
     fn number_domains(&mut self, order: &NodeOrder) {
         let mut domain_of_value = vec![NO_DOMAIN; self.values.len()];
-        let mut domains = 0;
         self.domain_of.clear();
         self.domain_of.extend(order.nodes().iter().map(|&node| {
-            let Some(value) = self.value_of[node] else {
+            let Value::At(value) = self.value_of[node] else {
                 return NO_DOMAIN;
             };
-            let domain = &mut domain_of_value[value as usize];
-            if *domain == NO_DOMAIN {
-                (*domain, domains) = (domains, domains + 1);
-            }
-            *domain
+            domain_of_value[value as usize] = 0;
+            value
         }));
-        self.domains = domains as usize;
+        let in_use = domain_of_value.iter_mut().filter(|domain| **domain == 0);
+        self.domains = in_use
+            .zip(0..)
+            .map(|(domain, number)| *domain = number)
+            .count();
+        for domain in &mut self.domain_of {
+            *domain = *domain_of_value.get(*domain as usize).unwrap_or(&NO_DOMAIN);
+        }
+        self.numbering += u64::from(domain_of_value != self.domain_of_value);
+        self.domain_of_value = domain_of_value;
     }
 
     fn mask_where(&self, test: impl Fn(u32) -> bool) -> Bits {
@@ -167,7 +219,7 @@ impl Topology {
                 .iter()
                 .rfold(0, |word, &domain| word << 1 | u64::from(test(domain)))
         };
-        Bits(self.domain_of.chunks(WIDTH).map(word).collect())
+        Bits::padded(self.domain_of.chunks(WIDTH).map(word))
     }
 }
 
@@ -206,10 +258,12 @@ impl Topologies {
     }
 
     /// For a node that is added, removed or relabelled.
-    pub fn note_node(&mut self, node: NodeId, has_changed: impl Fn(&str) -> bool) {
+    pub fn note_node(&mut self, node: NodeId, has_pods: bool, has_changed: impl Fn(&str) -> bool) {
         for topology in self.all.values_mut() {
             if topology.key.as_deref().is_some_and(&has_changed) {
                 topology.unread.push(node);
+                *topology.value_of.entry(node) = Value::Unknown;
+                topology.numbering += u64::from(has_pods);
                 topology.order_version = None;
                 self.version += 1;
             }

@@ -1,6 +1,7 @@
 //! NodeResourcesFit and NodeResourcesBalancedAllocation: room for a pod, and how full it leaves a
 //! node.
 
+mod estimate;
 mod scoring;
 
 use fearless_simd::Simd;
@@ -11,6 +12,7 @@ use crate::cluster::{Cluster, Requests, ResourceId, Resources};
 use crate::model::scheduler_config::{ResourceWeight, ShapePoint, StrategyType};
 use crate::model::{Text, keys};
 
+use crate::scheduler::lanes::Singles;
 use crate::scheduler::plan::{Planner, Severity, Test};
 use crate::scheduler::profile::Profile;
 use crate::scheduler::snapshot::{Columns, Happening};
@@ -20,6 +22,14 @@ use crate::scheduler::snapshot::{Columns, Happening};
 pub struct Weights {
     pub fit: f64,
     pub balance: f64,
+}
+
+impl Weights {
+    /// Whether a single holds any sum of the two scores exactly.
+    #[inline(always)]
+    pub fn are_small(&self) -> bool {
+        (self.fit + self.balance) * 100.0 <= Singles::EXACT_MAX
+    }
 }
 
 /// What a profile says about resources.
@@ -179,6 +189,18 @@ impl Demand {
         if self.balance.iter().all(|share| share.amount == 0.0) {
             self.balance.clear();
         }
+    }
+
+    /// The resource with the highest id that it reads the columns of.
+    #[inline]
+    pub fn last_resource(&self) -> ResourceId {
+        let scored = self
+            .fit
+            .iter()
+            .chain(&self.balance)
+            .map(|share| share.resource);
+        let needed = self.needs.iter().map(|(resource, _)| *resource);
+        scored.chain(needed).fold(ResourceId::PODS, Ord::max)
     }
 
     pub fn skips_balance(&self) -> bool {

@@ -1,7 +1,6 @@
-//! The two resource scores, for a block of nodes.
+//! The two resource scores, for a block of nodes and any profile.
 //!
-//! Dividing takes most of the time, so each resource is divided once, into the fraction used, and
-//! both scores are worked from that. All of it is exact for amounts below 82 TiB.
+//! All of it is exact for amounts below 82 TiB.
 
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
@@ -9,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Demand, Settings, Share, Weights};
 use crate::model::scheduler_config::StrategyType;
-use crate::scheduler::lanes::{Divisor, Lanes, choose, splat, vectors};
+use crate::scheduler::lanes::{Lanes, choose, splat, vectors};
 use crate::scheduler::snapshot::Columns;
 
 /// One resource on the nodes of a block, with the pod added to each.
@@ -35,22 +34,18 @@ impl<'a> Usage<'a> {
     #[inline(always)]
     fn of(share: &Share, columns: &'a Columns, block: usize, is_for_fit: bool) -> Usage<'a> {
         let columns = columns.of(share.resource);
+        let (rounded, exact) = (&columns.rounded[block], &columns.exact[block]);
         Usage {
-            allocatable: &columns.allocatable.0[block],
-            free: if is_for_fit {
-                columns.free_when_scored(block)
+            allocatable: &exact.allocatable,
+            free: if is_for_fit && rounded.defaulted != 0 {
+                &columns.when_scored[block].exact
             } else {
-                &columns.free.0[block]
+                &exact.free
             },
             amount: share.amount,
             weight: share.weight,
-            lacking: columns.lacking.0[block],
+            lacking: rounded.lacking,
         }
-    }
-
-    #[inline(always)]
-    fn is_same(&self, other: &Usage) -> bool {
-        std::ptr::eq(self.free, other.free) && self.amount == other.amount
     }
 
     /// Lanes that lack the resource hold nonsense.
@@ -97,33 +92,15 @@ impl Demand {
         settings: &Settings,
         weights: Weights,
         (columns, block): (&Columns, usize),
-        totals: &mut Lanes,
-    ) {
-        if let ([one, other], [first, second]) = (&self.fit[..], &self.balance[..]) {
-            let (one, other) = (
-                Usage::of(one, columns, block, true),
-                Usage::of(other, columns, block, true),
-            );
-            let is_shared = one.is_same(&Usage::of(first, columns, block, false))
-                && other.is_same(&Usage::of(second, columns, block, false));
-            match settings.strategy {
-                _ if !is_shared || one.lacking | other.lacking != 0 => {}
-                StrategyType::LeastAllocated => {
-                    return score_pair(simd, [one, other], true, weights, totals);
-                }
-                StrategyType::MostAllocated => {
-                    return score_pair(simd, [one, other], false, weights, totals);
-                }
-                StrategyType::RequestedToCapacityRatio => {}
-            }
-        }
-        *totals = Lanes::default();
+    ) -> Lanes {
+        let mut totals = Lanes::default();
         if weights.fit > 0.0 {
-            self.add_fit(simd, settings, weights.fit, (columns, block), totals);
+            self.add_fit(simd, settings, weights.fit, (columns, block), &mut totals);
         }
         if weights.balance > 0.0 && !self.skips_balance() {
-            self.add_balance(simd, weights.balance, (columns, block), totals);
+            self.add_balance(simd, weights.balance, (columns, block), &mut totals);
         }
+        totals
     }
 
     #[inline(always)]
@@ -212,34 +189,6 @@ impl Demand {
         for (lane, total) in totals.0.iter_mut().enumerate() {
             *total += ((1.0 - deviation(&usages, lane)) * 100.0).floor() * weight;
         }
-    }
-}
-
-/// The usual case, in one pass: both scores look at the same two resources, which every node has.
-#[inline(always)]
-fn score_pair<S: Simd>(
-    simd: S,
-    [one, other]: [Usage; 2],
-    favours_empty: bool,
-    weights: Weights,
-    totals: &mut Lanes,
-) {
-    let weight_sum = one.weight + other.weight;
-    let (sign, offset) = if favours_empty {
-        (-1.0, 100.0 * weight_sum)
-    } else {
-        (1.0, 0.0)
-    };
-    let mean = Divisor::new(weight_sum);
-    for at in vectors::<S>() {
-        let (first, second) = (one.at(simd, at), other.at(simd, at));
-        let used = first.percentage(favours_empty) * one.weight
-            + second.percentage(favours_empty) * other.weight;
-        let fit = mean.divide::<S>(used, sign, offset);
-        totals.store::<S>(
-            at,
-            fit * weights.fit + balance_of_two(simd, first, second) * weights.balance,
-        );
     }
 }
 

@@ -1,10 +1,18 @@
 //! Blocks of 64 nodes: a number for each in `Lanes`, or a bit for each in a `u64`.
 //!
-//! Every number is an integer held in a double, which is exact and divides without a detour.
+//! A number in `Lanes` is an integer held in a double, which is exact and divides without a detour.
 //! Functions that take a `Simd` are always inlined, so that they get their caller's instructions.
+
+mod bits;
+mod planes;
+mod singles;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, f64x8};
+
+pub use bits::{Bits, STRETCH, before, nth_lane, positions};
+pub use planes::Planes;
+pub use singles::{Singles, single_vectors};
 
 pub const WIDTH: usize = 64;
 
@@ -169,122 +177,4 @@ impl<S: Simd> Range<S> {
     pub fn greatest(&self) -> f64 {
         self.greatest.reduce_max()
     }
-}
-
-/// One number for each node, or for each domain.
-#[derive(Clone, Debug, Default)]
-pub struct Column(pub Vec<Lanes>);
-
-impl Column {
-    pub fn reset(&mut self, length: usize) {
-        self.0.clear();
-        self.0.resize(length.div_ceil(WIDTH), Lanes::default());
-    }
-}
-
-impl std::ops::Index<usize> for Column {
-    type Output = f64;
-    #[inline(always)]
-    fn index(&self, index: usize) -> &f64 {
-        &self.0[index / WIDTH].0[index % WIDTH]
-    }
-}
-
-impl std::ops::IndexMut<usize> for Column {
-    #[inline(always)]
-    fn index_mut(&mut self, index: usize) -> &mut f64 {
-        &mut self.0[index / WIDTH].0[index % WIDTH]
-    }
-}
-
-/// One bit for each node, or for each domain, as a word a block.
-#[derive(Clone, Debug, Default)]
-pub struct Bits(pub Vec<u64>);
-
-impl Bits {
-    pub fn reset(&mut self, length: usize) {
-        self.0.clear();
-        self.0.resize(length.div_ceil(WIDTH), 0);
-    }
-
-    #[inline(always)]
-    pub fn get(&self, index: usize) -> bool {
-        self.0
-            .get(index / WIDTH)
-            .is_some_and(|word| word >> (index % WIDTH) & 1 == 1)
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, index: usize, value: bool) {
-        if index / WIDTH >= self.0.len() {
-            self.0.resize(index / WIDTH + 1, 0);
-        }
-        let word = &mut self.0[index / WIDTH];
-        *word = *word & !(1 << (index % WIDTH)) | u64::from(value) << (index % WIDTH);
-    }
-
-    #[inline(always)]
-    pub fn count(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
-    }
-
-    /// All of `ones`, beginning with the one that has `rank` before it and wrapping round.
-    pub fn ones_from(&self, mut rank: usize) -> impl Iterator<Item = usize> {
-        let holds_it = |word: &u64| {
-            rank.checked_sub(word.count_ones() as usize)
-                .map(|rest| rank = rest)
-                .is_none()
-        };
-        let first = self.0.iter().position(holds_it).unwrap_or(0);
-        let word = self.0.get(first).copied().unwrap_or(0);
-        let earlier = word & before(nth_lane(word, rank as u32));
-        let others = (first + 1..self.0.len())
-            .chain(0..first)
-            .map(|block| (block, self.0[block]));
-        let blocks = [(first, word & !earlier)]
-            .into_iter()
-            .chain(others)
-            .chain([(first, earlier)]);
-        blocks.flat_map(|(block, word)| positions(block, word))
-    }
-
-    pub fn ones(&self) -> impl Iterator<Item = usize> + Clone {
-        self.0
-            .iter()
-            .enumerate()
-            .flat_map(|(block, &word)| positions(block, word))
-    }
-}
-
-/// The positions of a block's set bits, in order.
-#[inline(always)]
-pub fn positions(block: usize, mut bits: u64) -> impl Iterator<Item = usize> + Clone {
-    std::iter::from_fn(move || {
-        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(block * WIDTH + lane)
-    })
-}
-
-/// The bits of the lanes before `lane`, which may be 64 or more.
-#[inline(always)]
-pub fn before(lane: usize) -> u64 {
-    if lane >= WIDTH {
-        u64::MAX
-    } else {
-        (1 << lane) - 1
-    }
-}
-
-/// The lane of the set bit that has `rank` set bits before it.
-#[inline(always)]
-pub fn nth_lane(bits: u64, mut rank: u32) -> usize {
-    let mut lane = 0;
-    for width in [32, 16, 8, 4, 2, 1] {
-        let low = (bits >> lane & before(width)).count_ones();
-        let is_higher = rank >= low;
-        rank -= low * u32::from(is_higher);
-        lane += width * usize::from(is_higher);
-    }
-    lane
 }

@@ -1,0 +1,211 @@
+//! Scoring a window of feasible nodes.
+//!
+//! A score plugin states a raw value as a sum of terms, and how that is normalised. It does so to a
+//! [`Sheet`], which works the sums out either for each node or once for each kind of node.
+
+mod by_kind;
+mod by_node;
+
+use fearless_simd::Simd;
+
+use by_kind::ByKind;
+pub use by_node::ByNode;
+
+use super::cache::ResourceCache;
+use super::window::node_count;
+use super::{Attempt, Slice};
+use crate::scheduler::lanes::{Bits, Divisor};
+use crate::scheduler::snapshot::{RuleId, TallyId, Topology};
+
+/// What a term counts on each node.
+#[derive(Clone, Copy, Debug)]
+pub enum Count {
+    /// 1 if the node passes, else 0.
+    Rule(RuleId),
+    /// The pods in its domain. A node without a domain leaves the term out.
+    Tally(TallyId),
+}
+
+/// `count * scale + offset`.
+#[derive(Clone, Copy, Debug)]
+pub struct Term {
+    pub count: Count,
+    /// A node that fails this leaves the term out.
+    pub only: Option<RuleId>,
+    pub scale: f64,
+    pub offset: f64,
+}
+
+impl Term {
+    #[inline(always)]
+    pub fn times(count: Count, scale: f64) -> Term {
+        Term {
+            count,
+            only: None,
+            scale,
+            offset: 0.0,
+        }
+    }
+}
+
+/// The least and the greatest raw value.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    pub least: f64,
+    pub greatest: f64,
+}
+
+/// Where the score plugins add up their scores, one plugin after the other.
+pub trait Sheet {
+    /// Sums up the raw values, in the order of the terms. With `only`, other nodes get no score.
+    fn sum<S: Simd>(
+        &mut self,
+        simd: S,
+        view: &View,
+        only: Option<RuleId>,
+        terms: &[Term],
+    ) -> Extent;
+
+    /// Adds to each total the score for its raw value.
+    fn add_normalised<S: Simd>(&mut self, simd: S, weight: f64, score: impl Fn(S::f64s) -> S::f64s);
+
+    /// Adds a score that is worked out for each position alone.
+    fn add_each(&mut self, view: &View, score: impl Fn(usize) -> f64);
+
+    /// Adds `score` of each node's sum, as a whole percentage of the greatest sum.
+    #[inline(always)]
+    fn add_percentages<S: Simd>(
+        &mut self,
+        simd: S,
+        view: &View,
+        (terms, weight): (&[Term], f64),
+        score: impl Fn(S::f64s) -> S::f64s,
+    ) {
+        let most = Divisor::new(self.sum(simd, view, None, terms).greatest.max(1.0));
+        self.add_normalised(
+            simd,
+            weight,
+            #[inline(always)]
+            |raw| score(most.divide::<S>(raw, 100.0, 0.0)),
+        );
+    }
+}
+
+/// What a score plugin sees.
+pub struct View<'a> {
+    pub attempt: &'a Attempt<'a>,
+    pub window: &'a [Slice],
+    pub scratch: &'a mut Scratch,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scratch {
+    domains: Bits,
+    logarithms: Vec<f64>,
+}
+
+impl<'a> View<'a> {
+    /// The nodes that pass a rule. `None` if all do.
+    #[inline(always)]
+    fn passing(&self, rule: Option<RuleId>) -> Option<&'a [u64]> {
+        self.attempt.snapshot.passing(rule?)
+    }
+
+    /// The window's nodes that pass a rule.
+    #[inline(always)]
+    fn slices(&self, only: Option<RuleId>) -> impl Iterator<Item = Slice> + Clone + use<'a> {
+        let passing = self.passing(only);
+        let slices = self.window.iter();
+        slices.map(move |slice| passing.map_or(*slice, |words| slice.within(words)))
+    }
+
+    #[inline(always)]
+    pub fn node_count(&self, only: Option<RuleId>) -> usize {
+        node_count(self.slices(only))
+    }
+
+    /// How many values of the key those nodes have. Lacking it counts as one more.
+    #[inline(always)]
+    pub fn domain_count(&mut self, only: Option<RuleId>, topology: &Topology) -> usize {
+        let blocks = self.slices(only).map(|slice| (slice.block, slice.nodes));
+        let some_lack_it = topology.labelled().is_some_and(|labelled| {
+            let mut blocks = blocks.clone();
+            blocks.any(|(block, nodes)| nodes & !labelled[block] != 0)
+        });
+        topology.count_domains(blocks, &mut self.scratch.domains) + usize::from(some_lack_it)
+    }
+
+    /// The natural logarithm of a number above 1.
+    #[inline(always)]
+    pub fn logarithm(&mut self, number: usize) -> f64 {
+        let known = &mut self.scratch.logarithms;
+        if known.len() <= number {
+            known.resize(number + 1, 0.0);
+        }
+        if known[number] == 0.0 {
+            known[number] = libm::log(number as f64);
+        }
+        known[number]
+    }
+
+    #[inline(always)]
+    fn add_scores<S: Simd>(&mut self, simd: S, sheet: &mut impl Sheet) {
+        for (_, weight, scorer) in &self.attempt.plan.scorers {
+            scorer.add_scores(simd, self, *weight, sheet);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scores {
+    /// The feasible nodes, in search order.
+    pub window: Vec<Slice>,
+    by_kind: ByKind,
+    by_node: ByNode,
+    scratch: Scratch,
+}
+
+impl Scores {
+    /// Narrows the window to the nodes with the best total.
+    #[inline(always)]
+    pub fn keep_best<S: Simd>(&mut self, simd: S, attempt: &Attempt, cache: &ResourceCache) {
+        if !attempt.has_cached_scores() {
+            return self.keep_best_by_node(attempt, None);
+        }
+        if attempt.plan.scorers.is_empty() {
+            return cache.keep_best(simd, &mut self.window);
+        }
+        let mut view = View {
+            attempt,
+            window: &self.window,
+            scratch: &mut self.scratch,
+        };
+        self.by_kind.begin(&view);
+        view.add_scores(simd, &mut self.by_kind);
+        if self.by_kind.has_given_up() {
+            return self.keep_best_by_node(attempt, Some(cache));
+        }
+        self.by_kind.keep_best(simd, cache, &mut self.window);
+    }
+
+    #[inline(never)]
+    fn keep_best_by_node(&mut self, attempt: &Attempt, cache: Option<&ResourceCache>) {
+        fearless_simd::dispatch!(attempt.level, simd => {
+            let sheet = &mut self.by_node;
+            sheet.totals.resize(self.window.len(), Default::default());
+            for (slice, totals) in self.window.iter().zip(&mut sheet.totals) {
+                *totals = match cache {
+                    Some(cache) => cache.scores(slice.block).doubles(),
+                    None => attempt.exact_resource_scores(slice.block),
+                };
+            }
+            let mut view = View {
+                attempt,
+                window: &self.window,
+                scratch: &mut self.scratch,
+            };
+            view.add_scores(simd, sheet);
+            sheet.keep_best(simd, &mut self.window);
+        });
+    }
+}

@@ -1,0 +1,188 @@
+//! The two resource scores of the usual profile, in single precision and without dividing.
+//!
+//! Each score rounds a percentage down. Single precision misses that percentage by less than
+//! `MARGIN`, so the result is the exact one unless the percentage is that close to a whole number.
+//! A block with such a node is left to `scoring`.
+
+use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+
+use super::{Demand, Settings};
+use crate::model::scheduler_config::StrategyType;
+use crate::scheduler::lanes::{Singles, single_vectors};
+use crate::scheduler::snapshot::{Columns, ResourceColumns, Rounded};
+
+/// Six steps of a single near 100. All the roundings of one percentage add up to less than four.
+const MARGIN: f32 = 6.0 / (1 << 17) as f32;
+
+/// What the pod asks of one resource.
+#[derive(Clone, Copy)]
+struct Ask<'a> {
+    columns: &'a ResourceColumns,
+    amount: f32,
+    /// As the Fit score sees it.
+    scored_amount: f32,
+    /// Its part in the Fit score's mean.
+    share: f32,
+}
+
+/// How to estimate one pod's scores.
+#[derive(Clone, Copy)]
+pub struct Estimator<'a> {
+    asks: [Ask<'a>; 2],
+    favours_empty: bool,
+    /// Half the step between two means, which keeps rounding from moving one below a whole number.
+    mean_offset: f32,
+    fit_weight: f32,
+    balance_weight: f32,
+}
+
+impl Demand {
+    /// `None` unless both scores look at the same two resources, and Fit is linear in them.
+    #[inline(always)]
+    pub fn estimator<'a>(
+        &self,
+        settings: &Settings,
+        columns: &'a Columns,
+    ) -> Option<Estimator<'a>> {
+        let [one, other] = &self.fit[..] else {
+            return None;
+        };
+        let (amounts, balance_weight) = match &self.balance[..] {
+            [] => ([one.amount, other.amount], 0.0),
+            [first, second]
+                if (first.resource, second.resource) == (one.resource, other.resource) =>
+            {
+                ([first.amount, second.amount], settings.weights.balance)
+            }
+            _ => return None,
+        };
+        let step = 1.0 / (one.weight + other.weight) as f32;
+        let ask = |share: &super::Share, amount: f64| Ask {
+            columns: columns.of(share.resource),
+            amount: amount as f32,
+            scored_amount: share.amount as f32,
+            share: share.weight as f32 * step,
+        };
+        (settings.strategy != StrategyType::RequestedToCapacityRatio).then(|| Estimator {
+            asks: [ask(one, amounts[0]), ask(other, amounts[1])],
+            favours_empty: settings.strategy == StrategyType::LeastAllocated,
+            mean_offset: step / 2.0,
+            fit_weight: settings.weights.fit as f32,
+            balance_weight: balance_weight as f32,
+        })
+    }
+}
+
+/// One resource on the nodes of a block.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    nodes: &'a Rounded,
+    free_when_scored: &'a Singles,
+    ask: Ask<'a>,
+}
+
+impl<'a> Side<'a> {
+    #[inline(always)]
+    fn plain(ask: Ask<'a>, block: usize) -> Side<'a> {
+        let nodes = &ask.columns.rounded[block];
+        Side {
+            nodes,
+            free_when_scored: &nodes.free,
+            ask: Ask {
+                scored_amount: ask.amount,
+                ..ask
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn with_defaults(ask: Ask<'a>, block: usize) -> Side<'a> {
+        let nodes = &ask.columns.rounded[block];
+        let free_when_scored = match nodes.defaulted {
+            0 => &nodes.free,
+            _ => &ask.columns.when_scored[block].rounded,
+        };
+        Side {
+            nodes,
+            free_when_scored,
+            ask,
+        }
+    }
+
+    /// The percentage that the pod leaves free.
+    #[inline(always)]
+    fn left<S: Simd>(&self, simd: S, at: usize, free: &Singles, amount: f32) -> S::f32s {
+        ((free.load(simd, at) - amount) * self.nodes.percent_a_unit.load(simd, at)).max(0.0)
+    }
+
+    /// The Fit score of this resource alone, and the lanes in which it may be wrong.
+    #[inline(always)]
+    fn fit<S: Simd>(&self, simd: S, at: usize, favours_empty: bool) -> (S::f32s, S::mask32s) {
+        let left = self.left(simd, at, self.free_when_scored, self.ask.scored_amount);
+        let raised = if favours_empty {
+            left + MARGIN
+        } else {
+            S::f32s::splat(simd, 100.0 + MARGIN) - left
+        };
+        // On other nodes, whatever is this close to a whole number is one.
+        let is_fine = self.nodes.finely_divided != 0;
+        round_down::<S>(raised, if is_fine { 2.0 * MARGIN } else { 0.0 })
+    }
+}
+
+/// Also gives the lanes that were less than `doubt` above a whole number.
+#[inline(always)]
+fn round_down<S: Simd>(values: S::f32s, doubt: f32) -> (S::f32s, S::mask32s) {
+    let whole = values.floor();
+    (whole, (values - whole).simd_lt(doubt))
+}
+
+impl Estimator<'_> {
+    /// Scores a block, and says whether all of `nodes` are sure to have their exact scores.
+    #[inline(always)]
+    pub fn score<S: Simd>(&self, simd: S, block: usize, nodes: u64, totals: &mut Singles) -> bool {
+        let [one, other] = self.asks;
+        let plain = [Side::plain(one, block), Side::plain(other, block)];
+        let has_defaults = plain[0].nodes.defaulted | plain[1].nodes.defaulted != 0
+            || (one.amount, other.amount) != (one.scored_amount, other.scored_amount);
+        // The first call is the second with more known, from which the compiler halves its work.
+        let doubtful = if self.favours_empty && !has_defaults {
+            self.score_sides(simd, plain, true, totals)
+        } else {
+            let sides = [
+                Side::with_defaults(one, block),
+                Side::with_defaults(other, block),
+            ];
+            self.score_sides(simd, sides, self.favours_empty, totals)
+        };
+        (doubtful | plain[0].nodes.lacking | plain[1].nodes.lacking) & nodes == 0
+    }
+
+    /// Returns the nodes whose scores may be wrong.
+    #[inline(always)]
+    fn score_sides<S: Simd>(
+        &self,
+        simd: S,
+        [one, other]: [Side; 2],
+        favours_empty: bool,
+        totals: &mut Singles,
+    ) -> u64 {
+        let balance_doubt = 2.0 * MARGIN * self.balance_weight.min(1.0);
+        let mut doubtful = 0;
+        for at in single_vectors::<S>() {
+            let (first, first_doubt) = one.fit(simd, at, favours_empty);
+            let (second, second_doubt) = other.fit(simd, at, favours_empty);
+            let fit = (first * one.ask.share + second * other.ask.share + self.mean_offset).floor();
+
+            let difference = one.left(simd, at, &one.nodes.free, one.ask.amount)
+                - other.left(simd, at, &other.nodes.free, other.ask.amount);
+            let raised = S::f32s::splat(simd, 100.0 + MARGIN) - difference.abs() * 0.5;
+            let (balance, doubt) = round_down::<S>(raised, balance_doubt);
+
+            totals.store::<S>(at, fit * self.fit_weight + balance * self.balance_weight);
+            doubtful |= (first_doubt | second_doubt | doubt).to_bitmask() << at;
+        }
+        doubtful
+    }
+}
