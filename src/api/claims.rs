@@ -195,9 +195,12 @@ pub(super) fn delete(cluster: &mut Cluster, path: &ClaimPath) {
 /// Follows up on the pods with claims that were bound or removed since the last call.
 #[inline]
 pub fn tend_claims(cluster: &mut Cluster) {
-    if cluster.registry.claim_news.is_empty() {
-        return;
+    if !cluster.registry.claim_news.is_empty() {
+        follow_news(cluster);
     }
+}
+
+fn follow_news(cluster: &mut Cluster) {
     for news in std::mem::take(&mut cluster.registry.claim_news) {
         match news {
             ClaimNews::Bound(class, node) => tie_volumes(cluster, class, node),

@@ -19,7 +19,7 @@ pub fn forbidden(name: &str, why: &str) -> String {
 }
 
 /// Adds a pod of an admitted class, if the quotas have room, and makes its ephemeral claims.
-#[inline]
+#[inline(always)]
 pub fn create_pod(cluster: &mut Cluster, mut new: NewPod) -> Result<PodId, String> {
     if let Err(why) = cluster.check_quotas(new.class, new.requests) {
         return Err(forbidden(&cluster.spell(&new.name), &why));

@@ -55,7 +55,7 @@ impl NewPod {
 
 impl Cluster {
     /// Adds a pod that has passed admission.
-    #[inline]
+    #[inline(always)]
     pub fn add_pod(&mut self, new: NewPod) -> PodId {
         let class = self.classes.get(new.class);
         let given = match &new.name {
@@ -80,10 +80,9 @@ impl Cluster {
             removal: new.removal,
             detail: new.detail,
             generation: 0,
-            class_index: 0,
-            owner_index: 0,
         });
         self.pods.created += 1;
+        self.pods.has_had_nominations |= new.nominated.is_some();
         if let Some(name) = given {
             self.pods.given_names.insert(name, id);
         }
@@ -181,12 +180,14 @@ impl Cluster {
         if was == class {
             return;
         }
-        self.reindex(id, PodState::ABSENT);
+        self.reindex(&self.change_to(id, PodState::ABSENT));
         let pod = &mut self.pods.slots[id.slot()];
         (pod.class, pod.owner) = (class, self.classes.get(class).key.owner);
+        let joining = self.change_to(id, state);
+        self.reindex(&joining);
         let change = PodChange {
             before: state,
-            ..self.reindex(id, state)
+            ..joining
         };
         self.changes.push(Change::PodReclassified { change, was });
     }
@@ -201,67 +202,70 @@ impl Cluster {
 
     fn advance(&mut self, id: PodId, state: PodState) {
         if self.pod(id).state != state {
-            let change = self.reindex(id, state);
-            self.changes.push(Change::Pod(change));
+            // Each is built in place: copying one that was just written stalls the processor.
+            self.changes.push(Change::Pod(self.change_to(id, state)));
+            self.reindex(&self.change_to(id, state));
         }
     }
 
-    /// Inlined so that the change is built in place: reading it back from memory stalls.
     #[inline(always)]
-    fn reindex(&mut self, id: PodId, after: PodState) -> PodChange {
-        let pod = &mut self.pods.slots[id.slot()];
-        let before = std::mem::replace(&mut pod.state, after);
-        let change = PodChange {
+    fn change_to(&self, id: PodId, after: PodState) -> PodChange {
+        let pod = self.pod(id);
+        PodChange {
             pod: id,
             class: pod.class,
             owner: pod.owner,
             node: pod.node,
-            before,
+            before: pod.state,
             after,
-        };
-        let step = PodCounts::step(before, after);
+        }
+    }
+
+    #[inline(always)]
+    fn reindex(&mut self, change: &PodChange) {
+        self.pods.slots[change.pod.slot()].state = change.after;
+        let step = PodCounts::step(change.before, change.after);
         self.pods.counts += step;
         let class = self.classes.get_mut(change.class);
         class.counts += step;
         if !class.claims.is_empty() {
-            self.count_claim_users(&change);
+            self.count_claim_users(change);
         }
-        self.charge_quotas(&change);
+        self.charge_quotas(change);
         if let Some(owner) = change.owner {
             self.owners.all[owner].counts += step;
-            self.reindex_in_owner(&change, owner);
+            self.reindex_in_owner(change, owner);
         }
         if let Some(node) = change.node {
-            self.reindex_placement(&change, node);
+            self.reindex_placement(change, node);
         }
-        change
     }
 
-    #[inline]
+    #[inline(always)]
     fn reindex_in_owner(&mut self, change: &PodChange, owner: super::OwnerId) {
         let siblings = &mut self.owners.all[owner].pods;
-        let pod = &mut self.pods.slots[change.pod.slot()];
+        let places = &mut self.pods.places;
         if !change.before.exists() {
-            pod.owner_index = siblings.len() as u32;
+            places[change.pod.slot()].in_owner = siblings.len() as u32;
             siblings.push(change.pod);
         } else if !change.after.exists() {
-            let index = pod.owner_index;
+            let index = places[change.pod.slot()].in_owner;
             siblings.swap_remove(index as usize);
             if let Some(moved) = siblings.get(index as usize) {
-                self.pods.slots[moved.slot()].owner_index = index;
+                places[moved.slot()].in_owner = index;
             }
         }
     }
 
     #[inline]
     fn reindex_placement(&mut self, change: &PodChange, node_id: NodeId) {
-        let pod = &mut self.pods.slots[change.pod.slot()];
+        let (pod, places) = (&self.pods.slots[change.pod.slot()], &mut self.pods.places);
         let placed = &mut self.classes.get_mut(change.class).placed;
         let is_terminating = change.after.has(PodState::TERMINATING);
         let sign = i64::from(change.step(PodState::is_placed));
         if sign == 0 {
             if is_terminating && change.after.is_placed() {
-                placed[pod.class_index as usize].is_terminating = true;
+                placed[places[change.pod.slot()].in_class as usize].is_terminating = true;
             }
             return;
         }
@@ -270,7 +274,7 @@ impl Cluster {
         node.scored_cpu_millis += sign * pod.requests.scored_cpu_millis;
         node.scored_memory_bytes += sign * pod.requests.scored_memory_bytes;
         if sign > 0 {
-            pod.class_index = placed.len() as u32;
+            places[change.pod.slot()].in_class = placed.len() as u32;
             placed.push(Placed {
                 pod: change.pod,
                 node: node_id,
@@ -282,10 +286,10 @@ impl Cluster {
             node.pods.push(change.pod);
             return;
         }
-        let index = pod.class_index;
+        let index = places[change.pod.slot()].in_class;
         placed.swap_remove(index as usize);
         if let Some(moved) = placed.get(index as usize) {
-            self.pods.slots[moved.pod.slot()].class_index = index;
+            places[moved.pod.slot()].in_class = index;
         }
         let on_node = node.pods.iter().position(|other| *other == change.pod);
         node.pods

@@ -95,9 +95,6 @@ pub struct Pod {
     pub removal: Option<Removal>,
     pub detail: Option<Arc<PodDetail>>,
     pub(super) generation: u32,
-    /// Its places in `Class::placed` and `Owner::pods`.
-    pub(super) class_index: u32,
-    pub(super) owner_index: u32,
 }
 
 impl Pod {
@@ -110,9 +107,19 @@ impl Pod {
     }
 }
 
+/// A pod's places in `Class::placed` and `Owner::pods`. They change when other pods go, and are
+/// kept apart so that the pod need not be fetched from memory for that.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Places {
+    pub in_class: u32,
+    pub in_owner: u32,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Pods {
     pub slots: Vec<Pod>,
+    pub places: Vec<Places>,
+    pub has_had_nominations: bool,
     pub counts: PodCounts,
     pub created: u64,
     pub given_names: GivenNames,
@@ -122,10 +129,11 @@ pub(super) struct Pods {
 }
 
 impl Pods {
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, mut pod: Pod) -> PodId {
         let Some(slot) = self.free.pop() else {
             self.slots.push(pod);
+            self.places.push(Places::default());
             return PodId {
                 slot: self.slots.len() as u32 - 1,
                 generation: 0,
@@ -209,6 +217,13 @@ impl Cluster {
 
     pub fn set_nominated(&mut self, id: PodId, node: Option<NodeId>) {
         self.pods.slots[id.slot()].nominated = node;
+        self.pods.has_had_nominations |= node.is_some();
+    }
+
+    /// Whether a node has ever been kept for a pod.
+    #[inline]
+    pub fn has_had_nominations(&self) -> bool {
+        self.pods.has_had_nominations
     }
 
     pub fn pod_namespace(&self, id: PodId) -> &Text {

@@ -10,6 +10,7 @@ const PERIOD: Span = Span::seconds(20);
 /// How long a node must have been missed before its pods go.
 const QUARANTINE: Span = Span::seconds(40);
 const FINISHED_PODS_MAX: usize = 12_500;
+const LOOK_AHEAD: usize = 8;
 const TAINT_OUT_OF_SERVICE: &str = "node.kubernetes.io/out-of-service";
 
 #[derive(Clone, Debug, Default)]
@@ -127,6 +128,9 @@ impl PodCollector {
         while finished_count(cluster) > FINISHED_PODS_MAX
             && let Some(pod) = self.finished.pop_front()
         {
+            if let Some(soon) = self.finished.get(LOOK_AHEAD) {
+                cluster.prefetch_pod(soon.slot());
+            }
             if cluster.live_pod(pod).is_some() {
                 cluster.remove_pod(pod);
             }

@@ -72,31 +72,41 @@ impl<K: Keyed> Timers<K> {
     pub fn cancel(&mut self, subject: K) {
         if !self.is_empty() && self.due(subject).is_some() {
             self.entries[subject.key()].0 = Time::NEVER;
-            self.count -= 1;
+            self.count_off();
         }
     }
 
+    /// With the last timer goes whatever is stale, so that an empty queue means none is set.
     #[inline]
+    fn count_off(&mut self) {
+        self.count -= 1;
+        if self.count == 0 {
+            self.queue.clear();
+        }
+    }
+
+    #[inline(always)]
     pub fn pop_due(&mut self, now: Time) -> Option<K> {
         loop {
             let (due, subject) = &mut self.entries[self.queue.pop_due(now)? as usize];
             if *due <= now {
                 *due = Time::NEVER;
-                self.count -= 1;
-                return Some(*subject);
+                let subject = *subject;
+                self.count_off();
+                return Some(subject);
             }
         }
     }
 
     #[inline]
     pub fn next_wake(&self) -> Option<Time> {
-        self.queue.next_time().filter(|_| !self.is_empty())
+        self.queue.next_time()
     }
 }
 
 impl Timers<PodId> {
     /// As `pop_due`, while a pod whose timer rings soon is fetched from memory.
-    #[inline]
+    #[inline(always)]
     pub fn pop_due_pod(&mut self, cluster: &Cluster) -> Option<PodId> {
         let pod = self.pop_due(cluster.now())?;
         if let Some(&slot) = self.queue.upcoming() {

@@ -24,7 +24,7 @@ use queue::Queue;
 pub use sandbox::Sandbox;
 pub use watch::Watch;
 
-use crate::cluster::{Change, ClassId, Cluster, IdVec, PodChange, PodId, PodState};
+use crate::cluster::{Change, ClassId, Cluster, IdVec, PodId, PodState};
 use crate::model::scenario::{Distribution, Scenario};
 use crate::time::{Activity, RandomStream, Span, Time, earliest};
 
@@ -205,35 +205,35 @@ impl Scheduler {
 
     #[inline]
     fn read_log(&mut self, cluster: &mut Cluster) {
-        while let Some(&change) = cluster.changes().get(self.read) {
+        while let Some(change) = cluster.changes().get(self.read) {
             self.read += 1;
             match change {
                 Change::Pod(change) => match change.step(PodState::is_waiting) {
-                    1 => self.enqueue(&change, cluster),
+                    1 => self.enqueue(change.pod, change.class, cluster),
                     -1 => self.queue.remove(change.pod, change.class, cluster),
                     _ => {}
                 },
                 Change::PodReclassified { change, was } if change.after.is_waiting() => {
-                    self.queue.remove(change.pod, was, cluster);
-                    self.enqueue(&change, cluster);
+                    self.queue.remove(change.pod, *was, cluster);
+                    self.enqueue(change.pod, change.class, cluster);
                 }
                 _ => {}
             }
         }
     }
 
-    #[inline]
-    fn enqueue(&mut self, change: &PodChange, cluster: &mut Cluster) {
-        let accepts = match *self.accepts.entry(change.class) {
+    #[inline(always)]
+    fn enqueue(&mut self, pod: PodId, class: ClassId, cluster: &mut Cluster) {
+        let accepts = match *self.accepts.entry(class) {
             Some(accepts) => accepts,
-            None => self.decide_to_accept(change.class, cluster),
+            None => self.decide_to_accept(class, cluster),
         };
         if accepts {
-            self.queue
-                .add(change.pod, change.class, self.lots.next_u32(), cluster);
+            self.queue.add(pod, class, self.lots.next_u32(), cluster);
         }
     }
 
+    #[cold]
     fn decide_to_accept(&mut self, class: ClassId, cluster: &mut Cluster) -> bool {
         let (plans, spec) = (&self.placer.plans, &cluster.class(class).key.spec);
         let accepts = match plans.profile_for(spec) {

@@ -1,13 +1,15 @@
 //! Timers. Events come out by time, and first in, first out within one instant.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BinaryHeap, VecDeque};
 
 use super::Time;
 
-/// Timers are sorted in batches of at least this many, and of this share of all that are left.
+/// Timers are sorted in batches of about this many at least, and this share of all that are left.
 const BATCH_MIN: usize = 64;
 const BATCHES: usize = 6;
+/// The times of this many timers decide where a batch ends.
+const SAMPLES: usize = 48;
 const LOOK_AHEAD: usize = 8;
 
 /// How much a part of the simulation still has to do. The busiest part decides for the whole.
@@ -30,100 +32,92 @@ pub fn earliest(left: Option<Time>, right: Option<Time>) -> Option<Time> {
     (time != Time::NEVER).then_some(time)
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Timer<E> {
     at: Time,
-    sequence: u64,
     event: E,
 }
 
-impl<E> Timer<E> {
-    /// One number, so that comparing two timers needs no branch.
-    #[inline]
-    fn turn(&self) -> i128 {
-        i128::from(self.at.since_start().as_micros()) << 64 | i128::from(self.sequence)
-    }
+/// A timer in a heap, where its place no longer tells when it was pushed.
+#[derive(Clone, Debug)]
+struct Numbered<E> {
+    /// The time and then the sequence, in one number so that comparing needs no branch.
+    turn: Reverse<i128>,
+    timer: Timer<E>,
 }
 
-/// The timer that is due first is the greatest.
-impl<E> Ord for Timer<E> {
+impl<E> Ord for Numbered<E> {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        other.turn().cmp(&self.turn())
+        self.turn.cmp(&other.turn)
     }
 }
 
-impl<E> PartialOrd for Timer<E> {
+impl<E> PartialOrd for Numbered<E> {
     #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
-
-    #[inline]
-    fn lt(&self, other: &Self) -> bool {
-        other.turn() < self.turn()
-    }
-
-    #[inline]
-    fn le(&self, other: &Self) -> bool {
-        other.turn() <= self.turn()
-    }
 }
 
-impl<E> PartialEq for Timer<E> {
+impl<E> PartialEq for Numbered<E> {
     fn eq(&self, other: &Self) -> bool {
-        self.sequence == other.sequence
+        self.turn == other.turn
     }
 }
 
-impl<E> Eq for Timer<E> {}
+impl<E> Eq for Numbered<E> {}
 
 /// Events waiting for their time. There is no cancelling: the owner skips stale events.
 ///
-/// Most timers are far off when they are set. They wait in no order and are sorted a batch at a
+/// Most timers are far off when they are set. They wait as they came and are sorted a batch at a
 /// time as they come near, which is several times cheaper than one large heap.
 #[derive(Clone, Debug)]
 pub struct EventQueue<E> {
-    /// The present batch, with the next one last.
-    batch: Vec<Timer<E>>,
-    /// Set since the batch was made, and due before `horizon`.
-    near: BinaryHeap<Timer<E>>,
-    /// These all come after those in `batch` and `near`.
-    far: Vec<Timer<E>>,
-    horizon: Time,
     /// `Time::NEVER` if there is none.
     next: Time,
+    /// The present batch, in order.
+    batch: VecDeque<Timer<E>>,
+    /// Set since the batch was made, and due by `horizon`.
+    near: BinaryHeap<Numbered<E>>,
+    /// Due after `horizon`. Those of one time are in order.
+    far: Vec<Timer<E>>,
+    horizon: Time,
     pushed: u64,
 }
 
 impl<E> Default for EventQueue<E> {
     fn default() -> Self {
         EventQueue {
-            batch: Vec::new(),
+            next: Time::NEVER,
+            batch: VecDeque::new(),
             near: BinaryHeap::new(),
             far: Vec::new(),
             horizon: Time::EARLIEST,
-            next: Time::NEVER,
             pushed: 0,
         }
     }
 }
 
-impl<E> EventQueue<E> {
+impl<E: Copy> EventQueue<E> {
     #[inline]
     pub fn push(&mut self, at: Time, event: E) {
-        let timer = Timer {
-            at,
-            sequence: self.pushed,
-            event,
-        };
-        self.pushed += 1;
         self.next = self.next.min(at);
-        if at < self.horizon {
-            self.near.push(timer)
-        } else {
-            self.far.push(timer)
+        if at > self.horizon {
+            return self.far.push(Timer { at, event });
         }
+        self.pushed += 1;
+        self.near.push(Numbered {
+            turn: Reverse(i128::from(at.since_start().as_micros()) << 64 | i128::from(self.pushed)),
+            timer: Timer { at, event },
+        });
+    }
+
+    pub fn clear(&mut self) {
+        self.batch.clear();
+        self.near.clear();
+        self.far.clear();
+        (self.next, self.horizon) = (Time::NEVER, Time::EARLIEST);
     }
 
     #[inline]
@@ -139,33 +133,47 @@ impl<E> EventQueue<E> {
     /// An event that will come out soon, though not next.
     #[inline]
     pub fn upcoming(&self) -> Option<&E> {
-        self.batch
-            .len()
-            .checked_sub(LOOK_AHEAD)
-            .map(|index| &self.batch[index].event)
+        self.batch.get(LOOK_AHEAD).map(|timer| &timer.event)
     }
 
     /// The next event that is due at or before `now`.
-    #[inline]
+    #[inline(always)]
     pub fn pop_due(&mut self, now: Time) -> Option<E> {
         if self.next > now { None } else { self.pop() }
     }
 
     fn pop(&mut self) -> Option<E> {
+        if let ([only], true) = (&self.far[..], self.batch.is_empty() && self.near.is_empty()) {
+            let event = only.event;
+            self.clear();
+            return Some(event);
+        }
         self.refill();
-        let timer = if self.batch.last() > self.near.peek() {
-            self.batch.pop()
-        } else {
-            self.near.pop()
-        };
+        let timer = self.pop_near();
         self.refill();
-        let time_of = |timer: Option<&Timer<E>>| timer.map_or(Time::NEVER, |timer| timer.at);
-        self.next = time_of(self.batch.last()).min(time_of(self.near.peek()));
+        let (of_batch, of_heap) = self.first_times();
+        self.next = of_batch.min(of_heap);
         timer.map(|timer| timer.event)
     }
 
+    #[inline(always)]
+    fn first_times(&self) -> (Time, Time) {
+        (
+            self.batch.front().map_or(Time::NEVER, |timer| timer.at),
+            self.near.peek().map_or(Time::NEVER, |first| first.timer.at),
+        )
+    }
+
+    #[inline(always)]
+    fn pop_near(&mut self) -> Option<Timer<E>> {
+        match self.first_times() {
+            (of_batch, of_heap) if of_heap < of_batch => self.near.pop().map(|first| first.timer),
+            _ => self.batch.pop_front(),
+        }
+    }
+
     /// Makes a new batch once the last is used up, or once its horizon has proved too far.
-    #[inline]
+    #[inline(always)]
     fn refill(&mut self) {
         let is_crowded = self.near.len() > BATCH_MIN + self.batch.len() + self.far.len() / BATCHES;
         if is_crowded || (self.batch.is_empty() && self.near.is_empty()) {
@@ -174,18 +182,46 @@ impl<E> EventQueue<E> {
     }
 
     fn make_batch(&mut self) {
-        self.far.append(&mut self.batch);
-        self.far.extend(self.near.drain());
-        let kept = self
-            .far
-            .len()
-            .saturating_sub(BATCH_MIN.max(self.far.len() / BATCHES));
-        if kept > 0 {
-            self.far.select_nth_unstable(kept);
+        while let Some(timer) = self.pop_near() {
+            self.far.push(timer);
         }
-        self.batch.extend(self.far.drain(kept..));
-        self.batch.sort_unstable();
-        self.horizon = self.batch.first().map_or(Time::EARLIEST, |last| last.at);
+        self.horizon = self.end_of_batch();
+        let mut batch = Vec::from(std::mem::take(&mut self.batch));
+        let (mut taken, mut kept) = (0, 0);
+        let count = self
+            .far
+            .iter()
+            .filter(|timer| timer.at <= self.horizon)
+            .count();
+        batch.extend(
+            self.far
+                .first()
+                .iter()
+                .flat_map(|&&any| std::iter::repeat_n(any, count + 1)),
+        );
+        // Each timer is written to both lists, as a branch would be mispredicted.
+        for index in 0..self.far.len() {
+            let timer = self.far[index];
+            (batch[taken], self.far[kept]) = (timer, timer);
+            taken += usize::from(timer.at <= self.horizon);
+            kept += usize::from(timer.at > self.horizon);
+        }
+        self.far.truncate(kept);
+        batch.truncate(taken);
+        batch.sort_by_key(|timer| timer.at);
+        self.batch = batch.into();
+    }
+
+    fn end_of_batch(&self) -> Time {
+        let count = self.far.len();
+        if count <= BATCH_MIN {
+            let times = self.far.iter().map(|timer| timer.at);
+            return times.max().unwrap_or(Time::EARLIEST);
+        }
+        let mut samples: [Time; SAMPLES] =
+            std::array::from_fn(|index| self.far[index * count / SAMPLES].at);
+        let rank = SAMPLES * BATCH_MIN.max(count / BATCHES) / count;
+        *samples.select_nth_unstable(rank).1
     }
 }
 

@@ -124,18 +124,30 @@ impl Kubelet {
         if !before.exists() {
             self.observe_arrival(cluster, change);
         } else if !after.is_active() {
-            self.startups.cancel(pod);
-            self.availabilities.cancel(pod);
-            self.completions.cancel(pod);
-            self.expiries.cancel(pod);
+            if before.is_active() {
+                self.cancel_life(pod, before);
+            }
             if !after.is_placed() {
-                self.shutdowns.cancel(pod);
+                if before.is_placed() {
+                    self.shutdowns.cancel(pod);
+                }
             } else if change.gained(PodState::TERMINATING) {
                 self.steps.push((pod, Step::BeginShutdown));
             }
         } else if change.gained(PodState::BOUND) {
             self.steps.push((pod, Step::BeginStartup));
         }
+    }
+
+    /// Looking at a timer is a trip to memory, so only those are looked at that may be set.
+    #[inline]
+    fn cancel_life(&mut self, pod: PodId, before: PodState) {
+        if !before.has(PodState::RUNNING) {
+            self.startups.cancel(pod);
+        }
+        self.availabilities.cancel(pod);
+        self.completions.cancel(pod);
+        self.expiries.cancel(pod);
     }
 
     /// For a pod that came with its node, from a dump or by `nodeName`.

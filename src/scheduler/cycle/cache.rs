@@ -9,17 +9,21 @@ use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use super::{Attempt, Slice};
-use crate::scheduler::lanes::{Lanes, Singles, positions};
+use crate::scheduler::lanes::{Lanes, Singles, before, positions};
+use crate::scheduler::snapshot::Amount;
 
 /// A thread is worth waking for this many blocks.
 const BLOCKS_A_THREAD: usize = 96;
+
+/// The scores of this many blocks stay in the processor's first cache between two passes.
+const BLOCKS_A_BATCH: usize = 32;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Block {
     /// What the rest holds for.
     stamp: u64,
     fits: u64,
-    /// The best score of a node with room, and the nodes that have it.
+    /// A score that no node with room exceeds, and those that have it, which may be none.
     top_score: f32,
     top_nodes: u64,
 }
@@ -44,29 +48,50 @@ struct Part<'a> {
 }
 
 impl Part<'_> {
-    /// Works out the blocks with these indexes into the part.
+    /// Works out a batch of blocks: those whose bits are set, counted from the index `start`.
+    /// Each pass is short, so that the processor can overlap one block with the next.
     #[inline(always)]
-    fn assess<S: Simd>(self, simd: S, attempt: &Attempt, indexes: impl Iterator<Item = usize>) {
+    fn assess<S: Simd>(&mut self, simd: S, attempt: &Attempt, start: usize, batch: u64) {
         let (demand, columns) = (attempt.demand, &attempt.snapshot.columns);
-        let estimator = demand.estimator(&attempt.plan.resources, columns);
-        for index in indexes {
-            let (block, scores) = (self.first + index, &mut self.scores[index]);
-            let fits = demand.fits(simd, columns, block);
-            let mut assessed = Block {
-                stamp: columns.changed_at[block] + self.version,
-                fits,
+        let (blocks, scores) = (&mut self.blocks[start..], &mut self.scores[start..]);
+        let first = self.first + start;
+        for index in positions(0, batch) {
+            blocks[index] = Block {
+                stamp: columns.changed_at[first + index] + self.version,
+                fits: u64::MAX,
                 top_score: f32::MIN,
                 top_nodes: 0,
             };
-            if fits != 0 {
-                match &estimator {
-                    Some(estimator) if estimator.score(simd, block, fits, scores) => {}
-                    _ => *scores = Singles::of(&attempt.exact_resource_scores(block)),
-                }
-                assessed.top_score = scores.greatest(simd, fits).reduce_max();
-                assessed.top_nodes = fits & scores.at_least(simd, assessed.top_score);
+        }
+        let mut with_room = batch;
+        for &(resource, amount) in &demand.needs {
+            let (columns, amount) = (columns.of(resource), Amount::new(amount));
+            for index in positions(0, batch) {
+                blocks[index].fits &= columns.with_free(simd, first + index, amount);
+                with_room &= !(u64::from(blocks[index].fits == 0) << index);
             }
-            self.blocks[index] = assessed;
+        }
+        let mut unsure = with_room;
+        if let Some(estimator) = demand.estimator(&attempt.plan.resources, columns) {
+            for index in positions(0, with_room) {
+                let (block, nodes) = (first + index, blocks[index].fits);
+                unsure ^=
+                    u64::from(estimator.score(simd, block, nodes, &mut scores[index])) << index;
+            }
+        }
+        for index in positions(0, unsure) {
+            scores[index] = Singles::of(&attempt.exact_resource_scores(first + index));
+        }
+        // The batch shares one top score, so that no block waits for its own maximum.
+        let mut greatest = S::f32s::splat(simd, f32::MIN);
+        for index in positions(0, with_room) {
+            greatest = greatest.max(scores[index].greatest(simd, blocks[index].fits));
+        }
+        let top_score = greatest.reduce_max();
+        for index in positions(0, with_room) {
+            let block = &mut blocks[index];
+            block.top_score = top_score;
+            block.top_nodes = block.fits & scores[index].at_least(simd, top_score);
         }
     }
 }
@@ -113,13 +138,13 @@ impl ResourceCache {
 
     #[inline(never)]
     fn refresh(&mut self, attempt: &Attempt, first: usize, stale: u64) {
-        let part = Part {
+        let mut part = Part {
             version: self.version,
             first,
             blocks: &mut self.blocks[first..],
             scores: &mut self.scores[first..],
         };
-        dispatch!(attempt.level, simd => part.assess(simd, attempt, positions(0, stale)));
+        dispatch!(attempt.level, simd => part.assess(simd, attempt, 0, stale));
     }
 
     /// For a block in which `keep_fitting` has left any node.
@@ -183,14 +208,17 @@ impl ResourceCache {
             .par_chunks_mut(each)
             .zip(self.scores[window.clone()].par_chunks_mut(each));
         shares.enumerate().for_each(|(share, (blocks, scores))| {
-            let indexes = 0..blocks.len();
-            let part = Part {
+            let count = blocks.len();
+            let mut part = Part {
                 version,
                 first: window.start + share * each,
                 blocks,
                 scores,
             };
-            dispatch!(attempt.level, simd => part.assess(simd, attempt, indexes));
+            for start in (0..count).step_by(BLOCKS_A_BATCH) {
+                let batch = before(BLOCKS_A_BATCH.min(count - start));
+                dispatch!(attempt.level, simd => part.assess(simd, attempt, start, batch));
+            }
         });
     }
 }

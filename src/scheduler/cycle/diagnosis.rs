@@ -13,6 +13,7 @@ use crate::scheduler::lanes::{Bits, WIDTH, positions};
 use crate::scheduler::plan::{Check, Severity, Test};
 use crate::scheduler::plugins::node_resources::shortage_reason;
 use crate::scheduler::plugins::{Plugin, PluginSet, node_affinity};
+use crate::scheduler::snapshot::Amount;
 
 /// How many nodes gave each reason.
 #[derive(Clone, Debug, Default)]
@@ -188,8 +189,8 @@ impl Diagnosis {
                     large_enough &= columns.exact[block].allocatable.at_least(simd, amount);
                 }
                 if self.reasons.is_some() {
-                    *short +=
-                        (nodes & !columns.with_free(simd, block, amount)).count_ones() as usize;
+                    *short += (nodes & !columns.with_free(simd, block, Amount::new(amount)))
+                        .count_ones() as usize;
                 }
             }
             self.resolvable.0[block] |= large_enough;

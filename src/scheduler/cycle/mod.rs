@@ -86,7 +86,7 @@ impl Placer {
             self.demand
                 .set(&plan.resources, &cluster.resources, &requests, scored);
             self.snapshot
-                .need_columns(self.demand.last_resource(), cluster);
+                .need_columns(self.demand.last_resource, cluster);
             self.workspace.cache.forget();
         }
         self.workspace

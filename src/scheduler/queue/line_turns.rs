@@ -96,7 +96,7 @@ impl Queue {
             self.freed_in_pass.extend(&placer.snapshot.freed);
             self.take_freed(placer);
         }
-        let Some(current) = self.current.take() else {
+        let Some((rank, sequence)) = self.current.take() else {
             return;
         };
         for (index, found) in &mut self.searching {
@@ -105,11 +105,11 @@ impl Queue {
                 continue;
             }
             (*found, line.version, line.resume) =
-                (None, line.version + 1, line.slot_from(current.sequence + 1));
+                (None, line.version + 1, line.slot_from(sequence + 1));
             let holder = Holder::Line(*index as u32, line.version);
             self.turns.push(Turn {
-                rank: current.rank,
-                sequence: current.sequence + 1,
+                rank,
+                sequence: sequence + 1,
                 holder,
             });
         }

@@ -14,7 +14,7 @@ use std::cmp::Reverse;
 
 use backlog::{Line, LineKey};
 pub use turns::Ticket;
-use turns::{Holder, Standing, Turn, Turns};
+use turns::{Holder, Rank, Standing, Turn, Turns};
 
 use super::cycle::{Failure, Placer};
 use super::lanes::Bits;
@@ -64,8 +64,8 @@ pub struct Queue {
     lines: OrderedMap<LineKey, Line>,
     /// The lines that have begun their turn and not ended it, each with the slot that is next.
     searching: Vec<(usize, Option<usize>)>,
-    /// The turn of the pod that has just been tried.
-    current: Option<Turn>,
+    /// The rank and sequence number of the pod that has just been tried.
+    current: Option<(Rank, u64)>,
     freed_in_pass: Vec<Freed>,
     crowded: IdVec<ClassId, bool>,
     /// Working space for lines that have blocked pods.
@@ -104,7 +104,7 @@ impl Queue {
         !self.turns.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, pod: PodId, class: ClassId, lot: u32, cluster: &Cluster) {
         let (priority, now) = (cluster.class(class).priority, cluster.now());
         if cluster.class(class).counts.waiting >= CROWD {
@@ -203,7 +203,7 @@ impl Queue {
     }
 
     /// The next pod to try in this pass.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, cluster: &mut Cluster, placer: &mut Placer) -> Option<Entry> {
         loop {
             placer.snapshot.follow(cluster);
@@ -213,33 +213,34 @@ impl Queue {
             self.current = None;
             let turn = self.turns.pop(cluster.now())?;
 
-            let entry = match turn.holder {
+            let (pod, lot, backoff_seconds) = match turn.holder {
                 Holder::Pod {
                     pod,
                     lot,
                     backoff_seconds,
-                } => {
-                    let standing = Standing {
-                        priority: turn.rank.priority,
-                        since: turn.rank.since,
-                        backoff_seconds,
-                    };
-                    Some(Entry {
-                        ticket: Ticket {
-                            sequence: turn.sequence,
-                            pod,
-                            lot,
-                        },
-                        standing,
-                    })
-                }
+                } => (pod, lot, backoff_seconds),
                 Holder::Line(line, version) => {
-                    self.advance_line(line as usize, version, turn, cluster, placer)
+                    match self.advance_line(line as usize, version, turn, cluster, placer) {
+                        Some(Entry { ticket, standing }) => {
+                            (ticket.pod, ticket.lot, standing.backoff_seconds)
+                        }
+                        None => continue,
+                    }
                 }
             };
-            if let Some(entry) = entry.filter(|entry| self.is_valid(&entry.ticket)) {
-                self.current = Some(turn);
-                return Some(entry);
+            let ticket = Ticket {
+                sequence: turn.sequence,
+                pod,
+                lot,
+            };
+            if self.is_valid(&ticket) {
+                self.current = Some((turn.rank, turn.sequence));
+                let standing = Standing {
+                    priority: turn.rank.priority,
+                    since: turn.rank.since,
+                    backoff_seconds,
+                };
+                return Some(Entry { ticket, standing });
             }
         }
     }

@@ -98,7 +98,7 @@ struct Ordered {
 }
 
 impl Ordered {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, turn: Turn) {
         if self.in_order.back().is_none_or(|last| *last < turn) {
             self.in_order.push_back(turn);
@@ -107,7 +107,7 @@ impl Ordered {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop_if(&mut self, accept: impl FnOnce(&Turn) -> bool) -> Option<Turn> {
         match self.others.peek() {
             Some(Reverse(other)) if self.in_order.front().is_none_or(|first| other < first) => {
@@ -131,7 +131,7 @@ pub struct Turns {
 }
 
 impl Turns {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, turn: Turn) {
         if turn.rank.until == ACTIVE {
             self.active.push(turn)
@@ -141,7 +141,7 @@ impl Turns {
     }
 
     /// With no pod active, the scheduler takes one that is backing off without waiting.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self, now: Time) -> Option<Turn> {
         while let Some(mut turn) = self
             .backing_off

@@ -48,6 +48,28 @@ pub struct ResourceColumns {
     pub allocatable_min: f64,
 }
 
+/// An amount of at least 1, made ready to be compared with many blocks.
+#[derive(Clone, Copy)]
+pub struct Amount {
+    exact: f64,
+    rounded: f32,
+    /// Rounding keeps the order, so a node that is rounded to this or more surely has the amount.
+    surely_enough: f32,
+}
+
+impl Amount {
+    #[inline(always)]
+    pub fn new(exact: f64) -> Amount {
+        let rounded = exact as f32;
+        let is_inexact = exact >= Singles::EXACT_MAX;
+        Amount {
+            exact,
+            rounded,
+            surely_enough: f32::from_bits(rounded.to_bits() + u32::from(is_inexact)),
+        }
+    }
+}
+
 /// A percentage of `allocatable` is a multiple of gcd(100, `allocatable`) / `allocatable`.
 fn is_finely_divided(allocatable: i64) -> bool {
     match allocatable {
@@ -69,19 +91,18 @@ impl ResourceColumns {
         self.exact[position / WIDTH].free.0[position % WIDTH]
     }
 
-    /// The nodes of a block that have `amount` free, which is at least 1.
+    /// The nodes of a block that have `amount` free.
     #[inline(always)]
-    pub fn with_free<S: Simd>(&self, simd: S, block: usize, amount: f64) -> u64 {
-        let (rounded, near) = (&self.rounded[block], amount as f32);
-        if amount == 1.0 {
+    pub fn with_free<S: Simd>(&self, simd: S, block: usize, amount: Amount) -> u64 {
+        let rounded = &self.rounded[block];
+        if amount.exact == 1.0 {
             return rounded.unexhausted;
         }
-        // Rounding keeps the order, so only an amount that rounds to the same leaves any doubt.
-        let likely = rounded.free.at_least(simd, near);
-        if amount < Singles::EXACT_MAX || likely == rounded.free.at_least(simd, near.next_up()) {
-            return likely;
+        let sure = rounded.free.at_least(simd, amount.surely_enough);
+        if sure == u64::MAX || sure == rounded.free.at_least(simd, amount.rounded) {
+            return sure;
         }
-        self.exact[block].free.at_least(simd, amount)
+        self.exact[block].free.at_least(simd, amount.exact)
     }
 
     fn resize(&mut self, blocks: usize) {

@@ -44,10 +44,11 @@ impl Snapshot {
     }
 
     fn read_changes(&mut self, cluster: &mut Cluster) {
-        while let Some(&change) = cluster.changes().get(self.read) {
+        while let Some(change) = cluster.changes().get(self.read) {
             self.read += 1;
             self.clock += 1;
-            match change {
+            match *change {
+                Change::Pod(ref change) if !self.is_concerned(change, cluster) => {}
                 Change::Pod(change) => self.follow_pod(&change, cluster),
                 Change::PodReclassified { change, was } => {
                     self.follow_relabel(change, was, cluster)
@@ -68,6 +69,14 @@ impl Snapshot {
     pub fn finish_log(&mut self, cluster: &mut Cluster) {
         self.follow(cluster);
         self.read = 0;
+    }
+
+    /// Most of a pod's changes, such as becoming Ready, mean nothing to the scheduler.
+    #[inline(always)]
+    fn is_concerned(&self, change: &PodChange, cluster: &Cluster) -> bool {
+        change.step(PodState::is_placed) != 0
+            || change.gained(PodState::TERMINATING)
+            || (change.step(PodState::is_waiting) != 0 && cluster.has_had_nominations())
     }
 
     #[inline]

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use columns::{Columns, ResourceColumns, Rounded};
+pub use columns::{Amount, Columns, ResourceColumns, Rounded};
 pub use follow::{Freed, Happening};
 pub use masks::{Masks, NodeRule, RuleId};
 pub use nominations::Nominations;

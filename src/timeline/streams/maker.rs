@@ -100,20 +100,27 @@ impl PodMaker {
             ));
             return false;
         }
-        let admitted = match self.classes[arrival.traits] {
-            Some(class) => Ok((class, self.requests(cluster, class, arrival.amounts))),
-            None => self.admit_first(cluster, &arrival),
-        };
-        match admitted {
-            Ok((class, requests)) => {
+        match self.classes[arrival.traits] {
+            Some(class) => {
+                let requests = self.requests(cluster, class, arrival.amounts);
                 self.create(cluster, arrival.name, class, requests, arrival.runtime);
+            }
+            None => self.make_first(cluster, arrival),
+        }
+        true
+    }
+
+    #[cold]
+    fn make_first(&mut self, cluster: &mut Cluster, arrival: Arrival) {
+        match self.admit_first(cluster, &arrival) {
+            Ok((class, requests)) => {
+                self.create(cluster, arrival.name, class, requests, arrival.runtime)
             }
             Err(why) => {
                 let refusal = api::forbidden(&cluster.spell(&arrival.name), &why);
                 self.note_refusal(cluster, refusal);
             }
         }
-        true
     }
 
     pub fn make_again(&mut self, cluster: &mut Cluster, evicted: Evicted) {
@@ -122,7 +129,7 @@ impl PodMaker {
         self.create(cluster, name, evicted.class, requests, evicted.runtime);
     }
 
-    #[inline]
+    #[inline(always)]
     fn create(
         &mut self,
         cluster: &mut Cluster,
@@ -143,7 +150,6 @@ impl PodMaker {
     }
 
     /// A LimitRange judges each pod by its size, so there each size is a class of its own.
-    #[cold]
     fn admit_first(
         &mut self,
         cluster: &mut Cluster,
@@ -188,7 +194,7 @@ impl PodMaker {
     }
 
     /// The class's requests and the pod's own amounts, added up.
-    #[inline]
+    #[inline(always)]
     fn requests(
         &self,
         cluster: &mut Cluster,

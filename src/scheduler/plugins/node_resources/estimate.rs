@@ -79,6 +79,8 @@ impl Demand {
 struct Side<'a> {
     nodes: &'a Rounded,
     free_when_scored: &'a Singles,
+    /// A Fit percentage less than this above a whole number leaves doubt.
+    doubt: f32,
     ask: Ask<'a>,
 }
 
@@ -89,6 +91,12 @@ impl<'a> Side<'a> {
         Side {
             nodes,
             free_when_scored: &nodes.free,
+            // On other nodes, whatever is that close to a whole number is one.
+            doubt: if nodes.finely_divided == 0 {
+                0.0
+            } else {
+                2.0 * MARGIN
+            },
             ask: Ask {
                 scored_amount: ask.amount,
                 ..ask
@@ -104,9 +112,9 @@ impl<'a> Side<'a> {
             _ => &ask.columns.when_scored[block].rounded,
         };
         Side {
-            nodes,
             free_when_scored,
             ask,
+            ..Side::plain(ask, block)
         }
     }
 
@@ -116,7 +124,7 @@ impl<'a> Side<'a> {
         ((free.load(simd, at) - amount) * self.nodes.percent_a_unit.load(simd, at)).max(0.0)
     }
 
-    /// The Fit score of this resource alone, and the lanes in which it may be wrong.
+    /// The Fit score of this resource alone, and the lanes in which that is sure.
     #[inline(always)]
     fn fit<S: Simd>(&self, simd: S, at: usize, favours_empty: bool) -> (S::f32s, S::mask32s) {
         let left = self.left(simd, at, self.free_when_scored, self.ask.scored_amount);
@@ -125,17 +133,15 @@ impl<'a> Side<'a> {
         } else {
             S::f32s::splat(simd, 100.0 + MARGIN) - left
         };
-        // On other nodes, whatever is this close to a whole number is one.
-        let is_fine = self.nodes.finely_divided != 0;
-        round_down::<S>(raised, if is_fine { 2.0 * MARGIN } else { 0.0 })
+        round_down::<S>(raised, self.doubt)
     }
 }
 
-/// Also gives the lanes that were less than `doubt` above a whole number.
+/// Also gives the lanes that were at least `doubt` above a whole number.
 #[inline(always)]
 fn round_down<S: Simd>(values: S::f32s, doubt: f32) -> (S::f32s, S::mask32s) {
     let whole = values.floor();
-    (whole, (values - whole).simd_lt(doubt))
+    (whole, (values - whole).simd_ge(doubt))
 }
 
 impl Estimator<'_> {
@@ -147,7 +153,7 @@ impl Estimator<'_> {
         let has_defaults = plain[0].nodes.defaulted | plain[1].nodes.defaulted != 0
             || (one.amount, other.amount) != (one.scored_amount, other.scored_amount);
         // The first call is the second with more known, from which the compiler halves its work.
-        let doubtful = if self.favours_empty && !has_defaults {
+        let sure = if self.favours_empty && !has_defaults {
             self.score_sides(simd, plain, true, totals)
         } else {
             let sides = [
@@ -156,10 +162,10 @@ impl Estimator<'_> {
             ];
             self.score_sides(simd, sides, self.favours_empty, totals)
         };
-        (doubtful | plain[0].nodes.lacking | plain[1].nodes.lacking) & nodes == 0
+        (!sure | plain[0].nodes.lacking | plain[1].nodes.lacking) & nodes == 0
     }
 
-    /// Returns the nodes whose scores may be wrong.
+    /// Returns the nodes whose scores are sure. Fusing changes none of those.
     #[inline(always)]
     fn score_sides<S: Simd>(
         &self,
@@ -169,20 +175,26 @@ impl Estimator<'_> {
         totals: &mut Singles,
     ) -> u64 {
         let balance_doubt = 2.0 * MARGIN * self.balance_weight.min(1.0);
-        let mut doubtful = 0;
+        let mut sure = 0;
         for at in single_vectors::<S>() {
-            let (first, first_doubt) = one.fit(simd, at, favours_empty);
-            let (second, second_doubt) = other.fit(simd, at, favours_empty);
-            let fit = (first * one.ask.share + second * other.ask.share + self.mean_offset).floor();
+            let (first, is_first_sure) = one.fit(simd, at, favours_empty);
+            let (second, is_second_sure) = other.fit(simd, at, favours_empty);
+            let mean = first.mul_add(
+                one.ask.share,
+                second.mul_add(other.ask.share, self.mean_offset),
+            );
 
             let difference = one.left(simd, at, &one.nodes.free, one.ask.amount)
                 - other.left(simd, at, &other.nodes.free, other.ask.amount);
-            let raised = S::f32s::splat(simd, 100.0 + MARGIN) - difference.abs() * 0.5;
-            let (balance, doubt) = round_down::<S>(raised, balance_doubt);
+            let raised = difference.abs().mul_add(-0.5, 100.0 + MARGIN);
+            let (balance, is_sure) = round_down::<S>(raised, balance_doubt);
 
-            totals.store::<S>(at, fit * self.fit_weight + balance * self.balance_weight);
-            doubtful |= (first_doubt | second_doubt | doubt).to_bitmask() << at;
+            let total = mean
+                .floor()
+                .mul_add(self.fit_weight, balance * self.balance_weight);
+            totals.store::<S>(at, total);
+            sure |= (is_first_sure & is_second_sure & is_sure).to_bitmask() << at;
         }
-        doubtful
+        sure
     }
 }

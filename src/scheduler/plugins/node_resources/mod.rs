@@ -4,9 +4,6 @@
 mod estimate;
 mod scoring;
 
-use fearless_simd::Simd;
-use smallvec::SmallVec;
-
 use super::{Parked, Plugin};
 use crate::cluster::{Cluster, Requests, ResourceId, Resources};
 use crate::model::scheduler_config::{ResourceWeight, ShapePoint, StrategyType};
@@ -15,7 +12,7 @@ use crate::model::{Text, keys};
 use crate::scheduler::lanes::Singles;
 use crate::scheduler::plan::{Planner, Severity, Test};
 use crate::scheduler::profile::Profile;
-use crate::scheduler::snapshot::{Columns, Happening};
+use crate::scheduler::snapshot::Happening;
 
 /// The weights of the two scores. One that is off has 0.
 #[derive(Clone, Copy, Debug, Default)]
@@ -131,12 +128,25 @@ struct Share {
 }
 
 /// What one pod asks for, as the filter and each score see it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Demand {
     /// What must be free on a node: `pods` first, and nothing that is not requested.
-    pub needs: SmallVec<[(ResourceId, f64); 4]>,
-    fit: SmallVec<[Share; 3]>,
-    balance: SmallVec<[Share; 3]>,
+    pub needs: Vec<(ResourceId, f64)>,
+    fit: Vec<Share>,
+    balance: Vec<Share>,
+    /// It reads the columns of no resource with a higher id.
+    pub last_resource: ResourceId,
+}
+
+impl Default for Demand {
+    fn default() -> Demand {
+        Demand {
+            needs: Vec::new(),
+            fit: Vec::new(),
+            balance: Vec::new(),
+            last_resource: ResourceId::PODS,
+        }
+    }
 }
 
 impl Demand {
@@ -153,68 +163,49 @@ impl Demand {
             (ResourceId::CPU, requests.cpu_millis),
             (ResourceId::MEMORY, requests.memory_bytes),
         ];
+        self.last_resource = ResourceId::PODS;
         self.needs.clear();
-        for &(resource, amount) in native.iter().chain(resources.others(requests.other)) {
-            if amount > 0 && !(resource.is_scalar() && settings.ignores(resources, resource)) {
+        for (resource, amount) in native {
+            if amount > 0 {
                 self.needs.push((resource, amount as f64));
             }
         }
-        let share = |&(resource, weight): &(ResourceId, f64), requests: &Requests| {
-            let amount = resources.requested(requests, resource) as f64;
-            (amount > 0.0 || !resource.is_scalar()).then_some(Share {
-                resource,
-                amount,
-                weight,
-            })
-        };
+        for &(resource, amount) in resources.others(requests.other) {
+            if !(resource.is_scalar() && settings.ignores(resources, resource)) {
+                self.needs.push((resource, amount as f64));
+                self.last_resource = self.last_resource.max(resource);
+            }
+        }
         let when_scored = Requests {
             cpu_millis: scored.0,
             memory_bytes: scored.1,
             ..*requests
         };
-        self.fit.clear();
-        self.fit.extend(
-            settings
-                .fit_resources
-                .iter()
-                .filter_map(|one| share(one, &when_scored)),
-        );
-        self.balance.clear();
-        self.balance.extend(
-            settings
-                .balance_resources
-                .iter()
-                .filter_map(|one| share(one, requests)),
-        );
+        let lists = [
+            (&mut self.fit, &settings.fit_resources, &when_scored),
+            (&mut self.balance, &settings.balance_resources, requests),
+        ];
+        for (shares, weighted, requests) in lists {
+            shares.clear();
+            for &(resource, weight) in weighted {
+                let amount = resources.requested(requests, resource) as f64;
+                if amount > 0.0 || !resource.is_scalar() {
+                    shares.push(Share {
+                        resource,
+                        amount,
+                        weight,
+                    });
+                    self.last_resource = self.last_resource.max(resource);
+                }
+            }
+        }
         if self.balance.iter().all(|share| share.amount == 0.0) {
             self.balance.clear();
         }
     }
 
-    /// The resource with the highest id that it reads the columns of.
-    #[inline]
-    pub fn last_resource(&self) -> ResourceId {
-        let scored = self
-            .fit
-            .iter()
-            .chain(&self.balance)
-            .map(|share| share.resource);
-        let needed = self.needs.iter().map(|(resource, _)| *resource);
-        scored.chain(needed).fold(ResourceId::PODS, Ord::max)
-    }
-
     pub fn skips_balance(&self) -> bool {
         self.balance.is_empty()
-    }
-
-    /// The nodes of a block that have room.
-    #[inline(always)]
-    pub fn fits<S: Simd>(&self, simd: S, columns: &Columns, block: usize) -> u64 {
-        let mut nodes = u64::MAX;
-        for &(resource, amount) in &self.needs {
-            nodes &= columns.of(resource).with_free(simd, block, amount);
-        }
-        nodes
     }
 }
 
