@@ -18,8 +18,11 @@ pub fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
         let start = std::ptr::from_ref(value).cast::<i8>();
-        for offset in (0..size_of::<T>()).step_by(64).chain([size_of::<T>() - 1]) {
-            fetch(sse2, start.wrapping_add(offset));
+        for line in 0..size_of::<T>().div_ceil(64) {
+            fetch(sse2, start.wrapping_add(line * 64));
+        }
+        if size_of::<T>() > align_of::<T>() {
+            fetch(sse2, start.wrapping_add(size_of::<T>() - 1));
         }
     }
     let _ = value;
@@ -30,5 +33,6 @@ impl Cluster {
     #[inline(always)]
     pub fn prefetch_pod(&self, slot: usize) {
         prefetch::<Pod>(&self.pods.slots[slot]);
+        prefetch(&self.pods.places[slot]);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::timers::Timers;
 use crate::cluster::{Cluster, IdVec, NodeId, OrderedMap, Subject};
 use crate::model::meta::Condition;
-use crate::model::node::Node;
+use crate::model::node::{FailureDomain, Node};
 use crate::model::rules::{Effect, Taint};
 use crate::model::{Text, keys};
 use crate::time::{RandomStream, Span, Time, earliest};
@@ -79,7 +79,7 @@ struct Watched {
 #[derive(Clone, Debug)]
 pub struct NodeLifecycle {
     watched: IdVec<NodeId, Watched>,
-    zones: OrderedMap<(Text, Text), Zone>,
+    zones: OrderedMap<FailureDomain<Text>, Zone>,
     unready: BTreeSet<NodeId>,
     changed: Vec<NodeId>,
     grace_ends: Timers<NodeId>,
@@ -279,7 +279,7 @@ impl NodeLifecycle {
 
     fn zone_of(&mut self, node: &Node) -> usize {
         let (region, zone) = node.failure_domain();
-        let entry = self.zones.entry((region.into(), zone.into()));
+        let entry = self.zones.entry((region.cloned(), zone.cloned()));
         let index = entry.index();
         entry.or_default();
         index

@@ -53,6 +53,14 @@ impl<K: Keyed> Timers<K> {
         (*due != Time::NEVER).then_some(*due)
     }
 
+    /// Starts fetching a timer from memory, for one that is about to be set.
+    #[inline(always)]
+    pub fn expect(&self, subject: K) {
+        self.entries
+            .get(subject.key())
+            .inspect(|entry| prefetch(*entry));
+    }
+
     /// Sets the timer, unless it is already set to ring no later.
     #[inline]
     pub fn ring_by(&mut self, subject: K, at: Time) {

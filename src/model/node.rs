@@ -63,13 +63,15 @@ impl Node {
     }
 
     /// The region and zone by which the control plane groups nodes. The beta labels win.
-    pub fn failure_domain(&self) -> (&str, &str) {
+    pub fn failure_domain(&self) -> FailureDomain<&Text> {
         let labels = &self.metadata.labels;
-        let read = |beta, stable| labels.value(beta).or_else(|| labels.value(stable));
-        let region = read(keys::BETA_REGION, keys::REGION).unwrap_or_default();
+        let read = |beta, stable| {
+            let value = labels.get(beta).or_else(|| labels.get(stable));
+            value.filter(|value| !value.is_empty())
+        };
         (
-            region,
-            read(keys::BETA_ZONE, keys::ZONE).unwrap_or_default(),
+            read(keys::BETA_REGION, keys::REGION),
+            read(keys::BETA_ZONE, keys::ZONE),
         )
     }
 
@@ -83,3 +85,6 @@ impl Node {
             .filter(|taint| !taint.is_tolerated_by(tolerations))
     }
 }
+
+/// A region and a zone, either of which a node may lack.
+pub type FailureDomain<T> = (Option<T>, Option<T>);

@@ -10,7 +10,7 @@ const BATCH_MIN: usize = 64;
 const BATCHES: usize = 6;
 /// The times of this many timers decide where a batch ends.
 const SAMPLES: usize = 48;
-const LOOK_AHEAD: usize = 8;
+const LOOK_AHEAD: usize = 12;
 
 /// How much a part of the simulation still has to do. The busiest part decides for the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -11,6 +11,9 @@ use crate::model::scenario::Timing;
 use crate::time::{Activity, Span, Time, earliest};
 use timing::Timings;
 
+/// How many steps before its own a pod is fetched from memory.
+const STEPS_AHEAD: usize = 16;
+
 /// Something that a kubelet does to a pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Step {
@@ -135,6 +138,8 @@ impl Kubelet {
                 self.steps.push((pod, Step::BeginShutdown));
             }
         } else if change.gained(PodState::BOUND) {
+            self.startups.expect(pod);
+            self.completions.expect(pod);
             self.steps.push((pod, Step::BeginStartup));
         }
     }
@@ -249,6 +254,9 @@ impl Kubelet {
         let (mut index, mut kept) = (0, 0);
         while let Some(&(pod, step)) = self.steps.get(index) {
             index += 1;
+            if let Some((soon, _)) = self.steps.get(index + STEPS_AHEAD) {
+                cluster.prefetch_pod(soon.slot());
+            }
             if may_draw || step == Step::Admit {
                 self.take(cluster, pod, step);
             } else {

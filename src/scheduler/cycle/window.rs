@@ -38,21 +38,28 @@ impl Slice {
     }
 }
 
-#[inline(always)]
-pub fn node_count(slices: impl Iterator<Item = Slice>) -> usize {
-    slices.map(|slice| slice.nodes.count_ones() as usize).sum()
+/// Numbers the nodes of a window, to pick one.
+#[derive(Clone, Debug, Default)]
+pub struct Picker {
+    /// For each slice, how many nodes come before it.
+    earlier: Vec<u32>,
 }
 
-/// The position of the node of the window that the lot falls on, and how many there were.
-#[inline(always)]
-pub fn pick(window: &[Slice], lot: u32) -> (usize, usize) {
-    let count = node_count(window.iter().copied());
-    let mut rank = draw(lot, count) as u32;
-    for slice in window {
-        if rank < slice.nodes.count_ones() {
-            return (slice.block * WIDTH + nth_lane(slice.nodes, rank), count);
+impl Picker {
+    /// The position of the node that the lot falls on, and how many there were.
+    #[inline(always)]
+    pub fn pick(&mut self, window: &[Slice], lot: u32) -> (usize, usize) {
+        if self.earlier.len() < window.len() {
+            self.earlier.resize(window.len(), 0);
         }
-        rank -= slice.nodes.count_ones();
+        let (earlier, mut count) = (&mut self.earlier[..window.len()], 0);
+        for (earlier, slice) in earlier.iter_mut().zip(window) {
+            *earlier = count;
+            count += slice.nodes.count_ones();
+        }
+        let rank = draw(lot, count as usize) as u32;
+        let index = earlier.partition_point(|&earlier| earlier <= rank) - 1;
+        let lane = nth_lane(window[index].nodes, rank - earlier[index]);
+        (window[index].block * WIDTH + lane, count as usize)
     }
-    unreachable!("a window that is scored has nodes")
 }

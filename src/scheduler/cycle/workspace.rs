@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::cache::ResourceCache;
 use super::diagnosis::unavailable;
 use super::search::{self, Found};
-use super::window::pick;
+use super::window::Picker;
 use super::{Attempt, Diagnosis, Reasons, Scores, Slice, Trial};
 use crate::model::Text;
 use crate::scheduler::plugins::default_preemption::{DryRuns, Preemption};
@@ -35,6 +35,7 @@ pub struct Terms {
 pub struct Workspace {
     pub cache: ResourceCache,
     pub scores: Scores,
+    picker: Picker,
     diagnosis: Diagnosis,
     dry_runs: DryRuns,
     /// Where the next search starts.
@@ -156,7 +157,8 @@ impl Workspace {
     /// The position of the node that the pod gets.
     #[inline]
     pub fn choose(&mut self, attempt: &Attempt, lot: u32) -> Option<usize> {
-        if self.search(attempt).feasible <= 1 {
+        let feasible = self.search(attempt).feasible;
+        if feasible <= 1 {
             return self
                 .scores
                 .window
@@ -164,8 +166,8 @@ impl Workspace {
                 .and_then(|slice| slice.positions().next());
         }
         let (position, tied) = dispatch!(attempt.level, simd => {
-            self.scores.keep_best(simd, attempt, &self.cache);
-            pick(&self.scores.window, lot)
+            self.scores.keep_best(simd, attempt, &self.cache, feasible);
+            self.picker.pick(&self.scores.window, lot)
         });
         self.has_drawn_lots |= tied > 1;
         Some(position)

@@ -209,6 +209,7 @@ fn scores_by_plugin(attempt: &Attempt, workspace: &Workspace) -> Vec<Named<i64>>
                 let mut view = View {
                     attempt,
                     window,
+                    feasible: by_node.len(),
                     scratch: &mut scratch,
                 };
                 dispatch!(attempt.level, simd => scorer.add_scores(simd, &mut view, *weight, &mut sheet))

@@ -11,7 +11,7 @@
 use super::room::Room;
 use super::size_index::{Size, SizeIndex};
 use super::turns::{Standing, Ticket};
-use crate::cluster::{ClassId, IdVec, NodeId, OtherRequests, PodId, Requests};
+use crate::cluster::{ClassId, IdVec, NodeId, OtherRequests, PodId, Requests, prefetch};
 use crate::scheduler::lanes::Bits;
 use crate::scheduler::plugins::PluginSet;
 use crate::scheduler::snapshot::Freed;
@@ -223,6 +223,9 @@ impl Line {
             let size = room.on(node);
             let fitting = size.and_then(|size| self.index.first_fitting(size, from, first));
             let was_cut_short = size.is_some() && first != usize::MAX;
+            if let Some(slot) = fitting {
+                prefetch(&self.tickets[slot]);
+            }
             first = own.into_iter().chain(fitting).fold(first, usize::min);
             own.is_some() || fitting.is_some() || was_cut_short
         });

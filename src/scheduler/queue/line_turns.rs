@@ -3,7 +3,7 @@
 use super::room::Room;
 use super::turns::{Holder, Rank, Turn};
 use super::{Entry, Queue};
-use crate::cluster::{Cluster, PodId};
+use crate::cluster::{Cluster, PodId, prefetch};
 use crate::scheduler::cycle::Placer;
 use crate::time::Time;
 
@@ -68,6 +68,12 @@ impl Queue {
             }
         };
         self.searching[begun].1 = slot;
+        if let Some(slot) = slot {
+            // A backlog is too long for the cache. Fetched side by side, these cost one wait.
+            let pod = line.ticket(slot).pod;
+            cluster.prefetch_pod(pod.slot());
+            prefetch(&self.valid[pod.slot()]);
+        }
         self.turns.push(Turn {
             sequence: slot.map_or(LAST, |slot| line.ticket(slot).sequence),
             ..turn

@@ -212,6 +212,9 @@ impl Queue {
             }
             self.current = None;
             let turn = self.turns.pop(cluster.now())?;
+            if let Some(pod) = self.turns.upcoming() {
+                cluster.prefetch_pod(pod.slot());
+            }
 
             let (pod, lot, backoff_seconds) = match turn.holder {
                 Holder::Pod {

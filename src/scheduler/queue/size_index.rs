@@ -4,6 +4,10 @@
 //! for each of several bands of cpu. Plain minima would not do: a backlog soon holds only pods
 //! that are small in one and large in the other, and every search would visit them all.
 
+use std::ops::Range;
+
+use crate::scheduler::lanes::positions;
+
 const BANDS: usize = 16;
 const FAN_OUT: usize = 8;
 const LEAF: usize = 16;
@@ -28,51 +32,58 @@ impl Size {
     };
 
     fn fits(self, room: Size) -> bool {
-        self.cpu_millis <= room.cpu_millis && self.memory_bytes <= room.memory_bytes
+        (self.cpu_millis <= room.cpu_millis) & (self.memory_bytes <= room.memory_bytes)
     }
 
     /// Rounding keeps the order, so whatever fits still does when both sides are rounded.
-    fn rounded(self) -> (f32, f32) {
-        (self.cpu_millis as f32, self.memory_bytes as f32)
+    fn rounded(self) -> Rounded {
+        (logarithm(self.cpu_millis), logarithm(self.memory_bytes))
     }
 }
 
+/// The logarithms of cpu and memory.
+type Rounded = (i16, i16);
+
+/// The exponent and first nine digits of a float: steps of 0.2%, of which 32 fill a cache line.
+fn logarithm(amount: i64) -> i16 {
+    let bits = (amount.min(1 << 62) as f32 + 1.0).to_bits() - 1.0_f32.to_bits();
+    (bits >> (f32::MANTISSA_DIGITS - 10)) as i16
+}
+
 #[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
 struct Least {
-    cpu: [f32; BANDS],
-    memory: [f32; BANDS],
+    cpu: [i16; BANDS],
+    memory: [i16; BANDS],
 }
 
 impl Least {
     const NONE: Least = Least {
-        cpu: [f32::MAX; BANDS],
-        memory: [f32::MAX; BANDS],
+        cpu: [i16::MAX; BANDS],
+        memory: [i16::MAX; BANDS],
     };
 
-    #[inline]
-    fn may_fit(&self, (cpu, memory): (f32, f32)) -> bool {
-        // Whole-lane masks, rather than booleans, let the compiler use vectors.
-        let mut any = 0;
+    #[inline(always)]
+    fn may_fit(&self, (cpu, memory): Rounded) -> bool {
+        // A band that is too large leaves a sign bit, which lets the compiler use vectors.
+        let mut all = -1;
         for band in 0..BANDS {
-            any |= -i32::from(self.cpu[band] <= cpu) & -i32::from(self.memory[band] <= memory);
+            all &= cpu.wrapping_sub(self.cpu[band]) | memory.wrapping_sub(self.memory[band]);
         }
-        any != 0
+        all >= 0
     }
 
-    fn band(&self, band: usize) -> (f32, f32) {
+    fn band(&self, band: usize) -> Rounded {
         (self.cpu[band], self.memory[band])
     }
 
-    fn set_band(&mut self, band: usize, least: (f32, f32)) {
+    fn set_band(&mut self, band: usize, least: Rounded) {
         (self.cpu[band], self.memory[band]) = least;
     }
 }
 
-fn lesser(one: (f32, f32), other: (f32, f32)) -> (f32, f32) {
-    (
-        if other.0 < one.0 { other.0 } else { one.0 },
-        if other.1 < one.1 { other.1 } else { one.1 },
-    )
+fn lesser(one: Rounded, other: Rounded) -> Rounded {
+    (one.0.min(other.0), one.1.min(other.1))
 }
 
 #[derive(Clone, Debug, Default)]
@@ -114,8 +125,12 @@ impl SizeIndex {
     }
 
     pub fn remove(&mut self, slot: usize) {
-        self.sizes[slot] = Size::NONE;
+        let (cpu, memory) = std::mem::replace(&mut self.sizes[slot], Size::NONE).rounded();
         let (band, mut node) = (usize::from(self.bands[slot]), slot / LEAF);
+        let least = self.levels.first().map(|leaves| leaves[node].band(band));
+        if least.is_none_or(|least| least.0 < cpu && least.1 < memory) {
+            return;
+        }
         let slots = self
             .sizes
             .iter()
@@ -145,37 +160,39 @@ impl SizeIndex {
     /// The first slot in `from..to` whose pod fits in `room`.
     pub fn first_fitting(&self, room: Size, from: usize, to: usize) -> Option<usize> {
         let to = to.min(self.sizes.len());
-        match self.levels.len() {
-            0 => (from..to).find(|&slot| self.sizes[slot].fits(room)),
-            depth => self.search(depth - 1, 0, room, from..to),
-        }
+        let Some(top) = self.levels.len().checked_sub(1) else {
+            return self.scan(room, from..to);
+        };
+        let rounded = room.rounded();
+        let is_hopeful = from < to && self.levels[top][0].may_fit(rounded);
+        is_hopeful.then(|| self.search(top, (room, rounded), from..to))?
     }
 
-    fn search(
-        &self,
-        level: usize,
-        node: usize,
-        room: Size,
-        slots: std::ops::Range<usize>,
-    ) -> Option<usize> {
-        if slots.is_empty() || !self.levels[level][node].may_fit(room.rounded()) {
-            return None;
-        }
+    /// `slots` are at most a leaf's.
+    fn scan(&self, room: Size, slots: Range<usize>) -> Option<usize> {
+        let sizes = self.sizes.get(slots.clone())?.iter();
+        let fitting = sizes.rfold(0, |bits, size| bits << 1 | u64::from(size.fits(room)));
+        positions(0, fitting)
+            .next()
+            .map(|index| slots.start + index)
+    }
+
+    /// `slots` are under one node of the level, which may have a pod that fits.
+    fn search(&self, level: usize, room: (Size, Rounded), slots: Range<usize>) -> Option<usize> {
         if level == 0 {
-            return slots.into_iter().find(|&slot| self.sizes[slot].fits(room));
+            return self.scan(room.0, slots);
         }
         let shift = LEAF.ilog2() + FAN_OUT.ilog2() * (level as u32 - 1);
-        let children = slots.start >> shift..=(slots.end - 1) >> shift;
-        children
-            .filter(|&child| self.levels[level - 1][child].may_fit(room.rounded()))
-            .find_map(|child| {
-                self.search(
-                    level - 1,
-                    child,
-                    room,
-                    slots.start.max(child << shift)..slots.end.min((child + 1) << shift),
-                )
-            })
+        let first = slots.start >> shift;
+        let children = self.levels[level - 1][first..=(slots.end - 1) >> shift].iter();
+        let hopeful = children.rfold(0, |bits, child| {
+            bits << 1 | u64::from(child.may_fit(room.1))
+        });
+        positions(0, hopeful).find_map(|index| {
+            let start = (first + index) << shift;
+            let within = slots.start.max(start)..slots.end.min(start + (1 << shift));
+            self.search(level - 1, room, within)
+        })
     }
 
     fn include(&mut self, slot: usize) {

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use crate::cluster::PodId;
+use crate::cluster::{PodId, prefetch};
 use crate::time::{Span, Time};
 
+const LOOK_AHEAD: usize = 4;
 const SECOND: Span = Span::seconds(1);
 
 /// What a pod's place in the queue rests on, besides its sequence number.
@@ -153,6 +154,17 @@ impl Turns {
         self.active
             .pop_if(|_| true)
             .or_else(|| self.backing_off.pop_if(|_| true))
+    }
+
+    /// A pod whose turn is likely to come soon, though not next.
+    #[inline(always)]
+    pub fn upcoming(&self) -> Option<PodId> {
+        let turns = &self.active.in_order;
+        turns.get(2 * LOOK_AHEAD).inspect(|turn| prefetch(*turn));
+        match turns.get(LOOK_AHEAD)?.holder {
+            Holder::Pod { pod, .. } => Some(pod),
+            Holder::Line(..) => None,
+        }
     }
 
     #[inline]

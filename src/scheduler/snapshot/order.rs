@@ -1,11 +1,12 @@
 //! The order in which kube-scheduler searches nodes: one from each zone in turn.
 
 use crate::cluster::{IdVec, NodeId};
-use crate::model::node::Node;
+use crate::model::Text;
+use crate::model::node::{FailureDomain, Node};
 
 #[derive(Clone, Debug)]
 struct Zone {
-    name: (String, String),
+    name: FailureDomain<Text>,
     nodes: Vec<NodeId>,
 }
 
@@ -48,7 +49,7 @@ impl NodeOrder {
             match self.find_zone(name) {
                 Some(index) => self.zones[index].nodes.push(id),
                 None => self.zones.push(Zone {
-                    name: (name.0.into(), name.1.into()),
+                    name: (name.0.cloned(), name.1.cloned()),
                     nodes: vec![id],
                 }),
             }
@@ -60,10 +61,10 @@ impl NodeOrder {
         }
     }
 
-    fn find_zone(&self, name: (&str, &str)) -> Option<usize> {
+    fn find_zone(&self, name: FailureDomain<&Text>) -> Option<usize> {
         self.zones
             .iter()
-            .position(|zone| (&*zone.name.0, &*zone.name.1) == name)
+            .position(|zone| (zone.name.0.as_ref(), zone.name.1.as_ref()) == name)
     }
 
     /// Whether it had to be rebuilt.

@@ -12,7 +12,7 @@ use by_kind::ByKind;
 pub use by_node::ByNode;
 
 use super::cache::ResourceCache;
-use super::window::node_count;
+
 use super::{Attempt, Slice};
 use crate::scheduler::lanes::{Bits, Divisor};
 use crate::scheduler::snapshot::{RuleId, TallyId, Topology};
@@ -95,6 +95,8 @@ pub trait Sheet {
 pub struct View<'a> {
     pub attempt: &'a Attempt<'a>,
     pub window: &'a [Slice],
+    /// How many nodes the window has.
+    pub feasible: usize,
     pub scratch: &'a mut Scratch,
 }
 
@@ -121,7 +123,13 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub fn node_count(&self, only: Option<RuleId>) -> usize {
-        node_count(self.slices(only))
+        match self.passing(only) {
+            None => self.feasible,
+            Some(_) => self
+                .slices(only)
+                .map(|slice| slice.nodes.count_ones() as usize)
+                .sum(),
+        }
     }
 
     /// How many values of the key those nodes have. Lacking it counts as one more.
@@ -168,9 +176,15 @@ pub struct Scores {
 impl Scores {
     /// Narrows the window to the nodes with the best total.
     #[inline(always)]
-    pub fn keep_best<S: Simd>(&mut self, simd: S, attempt: &Attempt, cache: &ResourceCache) {
+    pub fn keep_best<S: Simd>(
+        &mut self,
+        simd: S,
+        attempt: &Attempt,
+        cache: &ResourceCache,
+        feasible: usize,
+    ) {
         if !attempt.has_cached_scores() {
-            return self.keep_best_by_node(attempt, None);
+            return self.keep_best_by_node(attempt, None, feasible);
         }
         if attempt.plan.scorers.is_empty() {
             return cache.keep_best(simd, &mut self.window);
@@ -178,18 +192,24 @@ impl Scores {
         let mut view = View {
             attempt,
             window: &self.window,
+            feasible,
             scratch: &mut self.scratch,
         };
         self.by_kind.begin(&view);
         view.add_scores(simd, &mut self.by_kind);
         if self.by_kind.has_given_up() {
-            return self.keep_best_by_node(attempt, Some(cache));
+            return self.keep_best_by_node(attempt, Some(cache), feasible);
         }
         self.by_kind.keep_best(simd, cache, &mut self.window);
     }
 
     #[inline(never)]
-    fn keep_best_by_node(&mut self, attempt: &Attempt, cache: Option<&ResourceCache>) {
+    fn keep_best_by_node(
+        &mut self,
+        attempt: &Attempt,
+        cache: Option<&ResourceCache>,
+        feasible: usize,
+    ) {
         fearless_simd::dispatch!(attempt.level, simd => {
             let sheet = &mut self.by_node;
             sheet.totals.resize(self.window.len(), Default::default());
@@ -202,6 +222,7 @@ impl Scores {
             let mut view = View {
                 attempt,
                 window: &self.window,
+                feasible,
                 scratch: &mut self.scratch,
             };
             view.add_scores(simd, sheet);
