@@ -73,7 +73,7 @@ fn spec(cluster: &Cluster, pod: &cluster::Pod) -> PodSpec {
     {
         volume.persistent_volume_claim = None;
     }
-    if pod.requests != class.requests {
+    if *cluster.requests(pod) != class.requests {
         show_drawn_requests(cluster, pod, &mut spec);
     }
     add_plain_defaults(&mut spec);
@@ -96,10 +96,13 @@ fn show_drawn_requests(cluster: &Cluster, pod: &cluster::Pod, spec: &mut PodSpec
     let first = &mut spec.containers[0].resources.requests;
     for resource in resources.ids() {
         let amount = |requests| resource.quantity(resources.requested(requests, resource));
-        if amount(&pod.requests) != amount(usual) {
+        if amount(cluster.requests(pod)) != amount(usual) {
             let name = resources.name(resource);
             let stated = first.get(name).copied().unwrap_or_default();
-            first.insert(name.clone(), stated + amount(&pod.requests) - amount(usual));
+            first.insert(
+                name.clone(),
+                stated + amount(cluster.requests(pod)) - amount(usual),
+            );
         }
     }
 }

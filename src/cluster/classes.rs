@@ -92,6 +92,8 @@ pub struct Placed {
 #[derive(Clone, Debug)]
 pub struct Class {
     facts: Arc<ClassFacts>,
+    /// Whether `claims` has any, which each change of a pod asks.
+    pub(super) has_claims: bool,
     pub counts: PodCounts,
     /// In no particular order.
     pub placed: Vec<Placed>,
@@ -184,6 +186,7 @@ impl Cluster {
         let facts = Arc::new(self.facts_of(key));
         let class = Class {
             facts: Arc::clone(&facts),
+            has_claims: !facts.claims.is_empty(),
             counts: PodCounts::default(),
             placed: Vec::new(),
             groups: SmallVec::new(),

@@ -71,8 +71,8 @@ impl Cluster {
             node: new.node,
             pin: new.pin,
             nominated: new.nominated,
-            requests: new.requests.unwrap_or(class.requests),
-            runtime: new.runtime,
+            own_requests: None,
+            runtime: new.runtime.unwrap_or(Pod::NO_RUNTIME),
             created: new.created,
             scheduled: new.scheduled,
             ready_changed: new.ready_changed,
@@ -82,6 +82,9 @@ impl Cluster {
             generation: 0,
         });
         self.pods.created += 1;
+        if let Some(requests) = new.requests.filter(|own| *own != class.requests) {
+            self.pods.set_requests(id, requests);
+        }
         self.pods.has_had_nominations |= new.nominated.is_some();
         if let Some(name) = given {
             self.pods.given_names.insert(name, id);
@@ -167,7 +170,7 @@ impl Cluster {
             self.pods.given_names.remove(&key);
         }
         let class = self.pod(id).class;
-        if !self.class(class).claims.is_empty() {
+        if self.class(class).has_claims {
             self.release_claims(class);
         }
         self.advance(id, PodState::ABSENT);
@@ -181,6 +184,10 @@ impl Cluster {
             return;
         }
         self.reindex(&self.change_to(id, PodState::ABSENT));
+        let requests = *self.requests(self.pod(id));
+        if requests != self.class(class).requests {
+            self.pods.set_requests(id, requests);
+        }
         let pod = &mut self.pods.slots[id.slot()];
         (pod.class, pod.owner) = (class, self.classes.get(class).key.owner);
         let joining = self.change_to(id, state);
@@ -228,7 +235,7 @@ impl Cluster {
         self.pods.counts += step;
         let class = self.classes.get_mut(change.class);
         class.counts += step;
-        if !class.claims.is_empty() {
+        if class.has_claims {
             self.count_claim_users(change);
         }
         self.charge_quotas(change);
@@ -259,20 +266,24 @@ impl Cluster {
 
     #[inline]
     fn reindex_placement(&mut self, change: &PodChange, node_id: NodeId) {
-        let (pod, places) = (&self.pods.slots[change.pod.slot()], &mut self.pods.places);
-        let placed = &mut self.classes.get_mut(change.class).placed;
         let is_terminating = change.after.has(PodState::TERMINATING);
         let sign = i64::from(change.step(PodState::is_placed));
         if sign == 0 {
             if is_terminating && change.after.is_placed() {
-                placed[places[change.pod.slot()].in_class as usize].is_terminating = true;
+                let index = self.pods.places[change.pod.slot()].in_class as usize;
+                self.classes.get_mut(change.class).placed[index].is_terminating = true;
             }
             return;
         }
+        let requests = self
+            .pods
+            .requests(&self.pods.slots[change.pod.slot()], &self.classes);
         let node = &mut self.nodes.all[node_id];
-        node.requested.add_pod(&pod.requests, &self.resources, sign);
-        node.scored_cpu_millis += sign * pod.requests.scored_cpu_millis;
-        node.scored_memory_bytes += sign * pod.requests.scored_memory_bytes;
+        node.requested.add_pod(requests, &self.resources, sign);
+        node.scored_cpu_millis += sign * requests.scored_cpu_millis;
+        node.scored_memory_bytes += sign * requests.scored_memory_bytes;
+        let places = &mut self.pods.places;
+        let placed = &mut self.classes.get_mut(change.class).placed;
         if sign > 0 {
             places[change.pod.slot()].in_class = placed.len() as u32;
             placed.push(Placed {

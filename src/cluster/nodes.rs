@@ -9,19 +9,10 @@ use crate::model::rules::{Effect, Taint};
 use crate::model::{Labels, Meta, Text, keys, node};
 use crate::time::Time;
 
+/// What every binding reads comes first, so that it spans few cache lines.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct Node {
-    pub object: Arc<node::Node>,
-    /// False once it is deleted, and for a name that only a pod has mentioned.
-    pub is_present: bool,
-    /// Its kubelet does nothing. The control plane learns of that only later.
-    pub is_silent: bool,
-    pub created: Time,
-    /// Counts the nodes added before it.
-    pub arrival: u32,
-    /// The pool that it belongs to, if any.
-    pub pool: Option<Text>,
-    pub hourly_cost: Option<f64>,
     pub allocatable: Amounts,
     /// By `pods`.
     pub requested: Amounts,
@@ -29,6 +20,17 @@ pub struct Node {
     pub scored_memory_bytes: i64,
     /// The pods that take room on it, in the order that they came.
     pub pods: Vec<PodId>,
+    pub object: Arc<node::Node>,
+    pub created: Time,
+    /// The pool that it belongs to, if any.
+    pub pool: Option<Text>,
+    pub hourly_cost: Option<f64>,
+    /// Counts the nodes added before it.
+    pub arrival: u32,
+    /// False once it is deleted, and for a name that only a pod has mentioned.
+    pub is_present: bool,
+    /// Its kubelet does nothing. The control plane learns of that only later.
+    pub is_silent: bool,
 }
 
 impl Node {

@@ -31,30 +31,32 @@ impl OwnerKind {
     }
 }
 
+/// What each change of a pod reads comes first, so that it spans few cache lines.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct Owner {
+    pub counts: PodCounts,
+    /// How many pods it wants. Where the spec does not say, its controller does.
+    pub replicas: u32,
+    /// The Deployment of a ReplicaSet, or the CronJob of a Job.
+    pub parent: Option<OwnerId>,
+    /// Copied from `object`, as every pod that becomes Ready asks for it.
+    pub(super) min_ready_seconds: u32,
+    pub is_deleted: bool,
+    /// Those not deleted, in the order that they were added.
+    pub children: SmallVec<[OwnerId; 4]>,
+    pub progress: Progress,
+    /// Its own pods, in any state and in no particular order.
+    pub pods: Vec<PodId>,
+    /// For a workload, the object as last written. `replicas` above overrides its own.
+    pub object: Option<Arc<Workload>>,
+    names_generated: u32,
     pub kind: OwnerKind,
     pub namespace: Text,
     pub name: Text,
-    /// For a workload, the object as last written. `replicas` below overrides its own.
-    pub object: Option<Arc<Workload>>,
-    /// How many pods it wants. Where the spec does not say, its controller does.
-    pub replicas: u32,
     pub created: Time,
-    pub is_deleted: bool,
-    /// The Deployment of a ReplicaSet, or the CronJob of a Job.
-    pub parent: Option<OwnerId>,
-    /// Those not deleted, in the order that they were added.
-    pub children: SmallVec<[OwnerId; 4]>,
-    /// Its own pods, in any state and in no particular order.
-    pub pods: Vec<PodId>,
     /// Every class that its pods have had.
     pub classes: SmallVec<[ClassId; 4]>,
-    pub counts: PodCounts,
-    pub progress: Progress,
-    names_generated: u32,
-    /// Copied from `object`, as every pod that becomes Ready asks for it.
-    pub(super) min_ready_seconds: u32,
 }
 
 impl Owner {

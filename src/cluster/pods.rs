@@ -6,8 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 
+use super::classes::Classes;
 use super::names::GivenNames;
-use super::{ClassId, Cluster, NodeId, OwnerId, PodCounts, PodId, PodState, Requests};
+use super::{
+    ClassId, Cluster, Id, IdVec, NodeId, OwnerId, PodCounts, PodId, PodState, Requests, id_type,
+};
 use crate::model::Text;
 use crate::time::{Span, Time, stable_hash};
 
@@ -15,6 +18,8 @@ pub(super) const NAME_ALPHABET: &[u8; 27] = b"bcdfghjklmnpqrstvwxz2456789";
 const NAME_SUFFIX_LENGTH: u32 = 5;
 const NAME_PREFIX_LENGTH_MAX: usize = 58;
 const STEM_LENGTH_MAX: usize = 50;
+
+id_type!(SizeId);
 
 /// A pod's name, which is spelt out only when it is printed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,9 +87,9 @@ pub struct Pod {
     pub pin: Option<NodeId>,
     /// Where it has preempted others. Only the scheduler sets this, once the pod exists.
     pub nominated: Option<NodeId>,
-    pub requests: Requests,
-    /// From Ready to Succeeded, if it was drawn for this pod.
-    pub runtime: Option<Span>,
+    /// Into `Pods::own_requests`, unless it has those of its class. See `Cluster::requests`.
+    pub(super) own_requests: Option<SizeId>,
+    pub(super) runtime: Span,
     pub created: Time,
     /// Valid while bound.
     pub scheduled: Time,
@@ -98,6 +103,15 @@ pub struct Pod {
 }
 
 impl Pod {
+    /// Stands for `None`, which would cost every pod eight more bytes.
+    pub(super) const NO_RUNTIME: Span = Span::micros(i64::MIN);
+
+    /// From Ready to Succeeded, if it was drawn for this pod.
+    #[inline]
+    pub fn runtime(&self) -> Option<Span> {
+        Some(self.runtime).filter(|runtime| *runtime != Pod::NO_RUNTIME)
+    }
+
     /// `status.startTime`, for a bound pod.
     pub fn start_time(&self) -> Time {
         self.detail
@@ -119,6 +133,8 @@ pub(super) struct Places {
 pub(super) struct Pods {
     pub slots: Vec<Pod>,
     pub places: Vec<Places>,
+    /// By slot, for the pods whose size is their own.
+    pub own_requests: IdVec<SizeId, Requests>,
     pub has_had_nominations: bool,
     pub counts: PodCounts,
     pub created: u64,
@@ -143,6 +159,21 @@ impl Pods {
         pod.generation = generation;
         self.slots[slot as usize] = pod;
         PodId { slot, generation }
+    }
+
+    #[inline(always)]
+    pub fn set_requests(&mut self, id: PodId, requests: Requests) {
+        let size = SizeId::from_index(id.slot());
+        self.slots[id.slot()].own_requests = Some(size);
+        *self.own_requests.entry(size) = requests;
+    }
+
+    #[inline(always)]
+    pub fn requests<'a>(&'a self, pod: &Pod, classes: &'a Classes) -> &'a Requests {
+        match pod.own_requests {
+            Some(size) => &self.own_requests[size],
+            None => &classes.get(pod.class).requests,
+        }
     }
 
     #[inline]
@@ -179,6 +210,12 @@ impl Cluster {
         let pod = &self.pods.slots[id.slot()];
         debug_assert_eq!(pod.generation, id.generation, "a stale pod id");
         pod
+    }
+
+    /// What a pod asks of a node.
+    #[inline(always)]
+    pub fn requests(&self, pod: &Pod) -> &Requests {
+        self.pods.requests(pod, &self.classes)
     }
 
     /// The pod, unless it has been removed.

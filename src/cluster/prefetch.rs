@@ -1,7 +1,7 @@
 //! A hint to the processor, for a pod whose timer is about to ring. Timers come in no order of
 //! memory, and waiting for it would otherwise be most of what a start-up costs.
 
-use super::{Cluster, Pod};
+use super::{Cluster, Id, Pod};
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
@@ -34,5 +34,8 @@ impl Cluster {
     pub fn prefetch_pod(&self, slot: usize) {
         prefetch::<Pod>(&self.pods.slots[slot]);
         prefetch(&self.pods.places[slot]);
+        if let Some(requests) = self.pods.own_requests.get(Id::from_index(slot)) {
+            prefetch(requests);
+        }
     }
 }

@@ -101,7 +101,7 @@ impl Ledger {
 
     /// Moves a pod's charges from what it owed in one state to what it owes in another.
     fn rebook(&mut self, cluster: &Cluster, id: PodId, before: PodState, after: PodState) {
-        let (class, requests) = (cluster.pod(id).class, cluster.pod(id).requests);
+        let (class, requests) = (cluster.pod(id).class, *cluster.requests(cluster.pod(id)));
         self.prepare_bill(cluster, class);
         let charges = &self.bills[&class].charges;
         for &(account, charge) in charges {
@@ -126,7 +126,7 @@ impl Ledger {
             }
             for &(number, charge) in &self.bills[&pod.class].charges {
                 if number == account && !matches!(charge, Charge::Object) {
-                    total = total + charge.amount(cluster, &pod.requests, pod.state);
+                    total = total + charge.amount(cluster, cluster.requests(pod), pod.state);
                 }
             }
         }

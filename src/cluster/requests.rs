@@ -30,7 +30,7 @@ pub struct Requests {
 
 /// An amount of each resource.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Amounts(SmallVec<[i64; 6]>);
+pub struct Amounts(SmallVec<[i64; 4]>);
 
 impl Amounts {
     /// By `ResourceId`. Those past its end are 0.
@@ -147,7 +147,9 @@ impl Resources {
         let mut amounts = Amounts::default();
         for (name, &quantity) in list.iter().filter(|(name, _)| is_counted(name)) {
             let resource = self.intern(name);
-            amounts.add(resource, resource.amount(quantity));
+            if !quantity.is_zero() {
+                amounts.add(resource, resource.amount(quantity));
+            }
         }
         amounts
     }

@@ -19,15 +19,32 @@ pub type ResourceList = Map<Quantity>;
 
 /// Values by name, in the order of their names.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Map<V>(Vec<(Text, V)>);
+pub struct Map<V>(
+    /// `None` for no entries. Clones share them, and a change makes a copy.
+    Option<Arc<[(Text, V)]>>,
+);
 
 impl<V> Default for Map<V> {
     fn default() -> Self {
-        Map(Vec::new())
+        Map(None)
     }
 }
 
 impl<V> Map<V> {
+    fn entries(&self) -> &[(Text, V)] {
+        self.0.as_deref().unwrap_or_default()
+    }
+
+    /// Of two entries with one key, the later wins.
+    fn of_entries(mut entries: Vec<(Text, V)>) -> Map<V> {
+        if !entries.is_sorted_by(|left, right| left.0 < right.0) {
+            entries.reverse();
+            entries.sort_by(|left, right| left.0.cmp(&right.0));
+            entries.dedup_by(|left, right| left.0 == right.0);
+        }
+        Map((!entries.is_empty()).then(|| entries.into()))
+    }
+
     /// The value under `key`.
     pub fn get(&self, key: &str) -> Option<&V> {
         self.iter()
@@ -40,39 +57,47 @@ impl<V> Map<V> {
         self.get(key).is_some()
     }
 
-    /// Sets `key`, replacing any value that it had.
-    pub fn insert(&mut self, key: impl Into<Text>, value: impl Into<V>) {
-        let key = key.into();
-        match self.0.binary_search_by(|(name, _)| name.cmp(&key)) {
-            Ok(index) => self.0[index].1 = value.into(),
-            Err(index) => self.0.insert(index, (key, value.into())),
-        }
-    }
-
-    /// Takes `key` out, and returns the value that it had.
-    pub fn remove(&mut self, key: &str) -> Option<V> {
-        let index = self.0.iter().position(|(name, _)| &**name == key)?;
-        Some(self.0.remove(index).1)
-    }
-
     /// The entries, by name.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Text, &V)> + Clone {
-        self.0.iter().map(|(key, value)| (key, value))
+        self.entries().iter().map(|(key, value)| (key, value))
     }
 
     /// Whether there are no entries.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
     }
 }
 
 impl<V: Clone> Map<V> {
+    /// Sets `key`, replacing any value that it had.
+    pub fn insert(&mut self, key: impl Into<Text>, value: impl Into<V>) {
+        let key = key.into();
+        let (Ok(index) | Err(index)) = self.entries().binary_search_by(|(name, _)| name.cmp(&key));
+        let (before, rest) = self.entries().split_at(index);
+        let replaced = rest.first().is_some_and(|(name, _)| *name == key);
+        let after = rest[usize::from(replaced)..].iter().cloned();
+        let entries = before
+            .iter()
+            .cloned()
+            .chain([(key, value.into())])
+            .chain(after);
+        self.0 = Some(entries.collect());
+    }
+
+    /// Takes `key` out, and returns the value that it had.
+    pub fn remove(&mut self, key: &str) -> Option<V> {
+        let value = self.get(key)?.clone();
+        let others = self.entries().iter().filter(|(name, _)| &**name != key);
+        *self = others.cloned().collect();
+        Some(value)
+    }
+
     /// Adds the entries of `defaults` that this map lacks.
     pub fn fill_from(&mut self, defaults: &Map<V>) {
-        for (key, value) in defaults.iter() {
-            if !self.contains(key) {
-                self.insert(key.clone(), value.clone());
-            }
+        if self.is_empty() {
+            self.clone_from(defaults);
+        } else if defaults.iter().any(|(key, _)| !self.contains(key)) {
+            *self = Map::of_entries([defaults.entries(), self.entries()].concat());
         }
     }
 }
@@ -94,11 +119,7 @@ impl Labels {
 impl<K: Into<Text>, V> FromIterator<(K, V)> for Map<V> {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
         let entries = entries.into_iter();
-        let mut map = Map(Vec::with_capacity(entries.size_hint().0));
-        for (key, value) in entries {
-            map.insert(key, value);
-        }
-        map
+        Map::of_entries(entries.map(|(key, value)| (key.into(), value)).collect())
     }
 }
 
@@ -143,12 +164,7 @@ impl<'de, V: Deserialize<'de>> Visitor<'de> for MapVisitor<V> {
                 given.next_value::<IgnoredAny>()?;
             }
         }
-        // Of two entries with one key, the later wins.
-        entries.reverse();
-        entries.sort_by(|left, right| left.0.cmp(&right.0));
-        entries.dedup_by(|left, right| left.0 == right.0);
-        entries.shrink_to_fit();
-        Ok(Map(entries))
+        Ok(Map::of_entries(entries))
     }
 }
 

@@ -73,7 +73,7 @@ impl Scheduler {
         let is_plain = self.placer.takes_shortcuts && pod.nominated.is_none() && pod.pin.is_none();
         is_plain.then_some(Likeness {
             class: pod.class,
-            requests: pod.requests,
+            requests: *cluster.requests(pod),
             clock: self.placer.snapshot.clock,
         })
     }

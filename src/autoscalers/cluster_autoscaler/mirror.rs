@@ -40,9 +40,16 @@ fn standing(state: PodState) -> (bool, bool) {
     (state.is_placed(), state.is_active())
 }
 
-fn are_alike(one: &Pod, other: &Pod) -> bool {
-    let facts = |pod: &Pod| (pod.class, pod.requests, pod.deadline, standing(pod.state));
-    one.name == other.name && facts(one) == facts(other)
+fn are_alike((real, one): (&Cluster, &Pod), (copy, other): (&Cluster, &Pod)) -> bool {
+    let facts = |cluster: &Cluster, pod: &Pod| {
+        (
+            pod.class,
+            *cluster.requests(pod),
+            pod.deadline,
+            standing(pod.state),
+        )
+    };
+    one.name == other.name && facts(real, one) == facts(copy, other)
 }
 
 /// Whether a DaemonSet has come, gone or been edited since the copy was made.
@@ -150,7 +157,7 @@ fn copy_node(
         .peekable();
     for held in copy.node(node).pods.clone() {
         if wanted
-            .next_if(|&id| are_alike(real.pod(id), copy.pod(held)))
+            .next_if(|&id| are_alike((real, real.pod(id)), (copy, copy.pod(held))))
             .is_none()
         {
             copy.remove_pod(held);

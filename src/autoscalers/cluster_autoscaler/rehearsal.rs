@@ -22,7 +22,7 @@ pub struct Rehearsal {
 fn unplaced(cluster: &Cluster, id: PodId) -> NewPod {
     let pod = cluster.pod(id);
     NewPod {
-        requests: Some(pod.requests),
+        requests: Some(*cluster.requests(pod)),
         pin: pod.pin,
         ..NewPod::new(pod.name.clone(), pod.class, pod.created)
     }

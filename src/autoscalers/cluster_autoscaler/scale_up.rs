@@ -193,8 +193,12 @@ fn might_help(scan: &mut Scan, group: NodeGroup, pods: &[PodId]) -> bool {
     let allocatable = scan.cluster.resources.amounts(template.allocatable());
     let cluster = &*scan.cluster;
     pods.iter().map(|&id| cluster.pod(id)).any(|pod| {
-        has_room(cluster, &pod.requests, &allocatable, &Amounts::default())
-            && may_run_on(&cluster.class(pod.class).key.spec, &template)
+        has_room(
+            cluster,
+            cluster.requests(pod),
+            &allocatable,
+            &Amounts::default(),
+        ) && may_run_on(&cluster.class(pod.class).key.spec, &template)
     })
 }
 
@@ -210,10 +214,10 @@ fn without_a_place(scan: &Scan, rehearsal: &mut Rehearsal, mut pods: Vec<PodId>)
     let mut batches: OrderedMap<_, Batch> = OrderedMap::default();
     for id in pods {
         let (pod, copy) = (cluster.pod(id), rehearsal.stand_in(cluster, id));
-        let key = (pod.class, pod.requests, pod.pin);
+        let key = (pod.class, *cluster.requests(pod), pod.pin);
         if batches.contains_key(&key) || rehearsal.place(&copy, |_| true).is_none() {
             let empty = || Batch {
-                requests: pod.requests,
+                requests: *cluster.requests(pod),
                 pods: Vec::new(),
             };
             batches.entry(key).or_insert_with(empty).pods.push(copy);

@@ -64,9 +64,9 @@ impl Utilization {
             }
             valid_until = valid_until.min(until);
             if flags.ignore_daemonsets_utilization && is_daemon(cluster, pod) {
-                allocatable.add_pod(&pod.requests, &cluster.resources, -1);
+                allocatable.add_pod(cluster.requests(pod), &cluster.resources, -1);
             } else {
-                requested.add_pod(&pod.requests, &cluster.resources, 1);
+                requested.add_pod(cluster.requests(pod), &cluster.resources, 1);
             }
         }
         let share =

@@ -96,7 +96,7 @@ impl<'a> Cycle<'a> {
             && (is_there
                 || has_room(
                     self.cluster,
-                    &pod.requests,
+                    self.cluster.requests(pod),
                     &node.allocatable,
                     &node.requested,
                 ))

@@ -72,7 +72,7 @@ impl Room {
             *amount += sign
                 * cluster
                     .resources
-                    .requested(&cluster.pod(pod).requests, *resource);
+                    .requested(cluster.requests(cluster.pod(pod)), *resource);
         }
     }
 }

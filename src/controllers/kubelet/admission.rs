@@ -40,10 +40,10 @@ fn admitted(cluster: &Cluster, pod: PodId, node: NodeId) -> impl Iterator<Item =
 
 fn check_resources(cluster: &Cluster, id: PodId, node_id: NodeId) -> Result<(), Rejection> {
     let (resources, node) = (&cluster.resources, cluster.node(node_id));
-    let requests = &cluster.pod(id).requests;
+    let requests = cluster.requests(cluster.pod(id));
     let mut taken = Amounts::default();
     for other in admitted(cluster, id, node_id) {
-        taken.add_pod(&other.requests, resources, 1);
+        taken.add_pod(cluster.requests(other), resources, 1);
     }
     let is_listed = |resource| node.object.allocatable().contains(resources.name(resource));
     let extended = resources.others(requests.other).iter();

@@ -188,7 +188,7 @@ impl Kubelet {
             let available = pod.ready_changed + min_ready(cluster, pod);
             self.availabilities.ring_by(id, available.max(now));
         }
-        if let Some(runtime) = pod.runtime.or_else(|| timing::annotated_runtime(key)) {
+        if let Some(runtime) = pod.runtime().or_else(|| timing::annotated_runtime(key)) {
             let end = pod.ready_changed + runtime;
             self.completions.ring_by(id, end.max(now));
         }
@@ -329,7 +329,7 @@ impl Kubelet {
         cluster.journal_pod(id, "Started", || Some(self.started_message.clone()));
         self.report_ready(cluster, id);
         let pod = cluster.pod(id);
-        let (class, own) = (pod.class, pod.runtime);
+        let (class, own) = (pod.class, pod.runtime());
         if let Some(runtime) = own.or_else(|| self.timings.of(cluster, class).runtime) {
             self.completions.ring_by(id, cluster.now() + runtime);
         }

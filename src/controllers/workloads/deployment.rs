@@ -82,6 +82,9 @@ fn has_just_its_replicas(cluster: &Cluster, owner: &Owner) -> bool {
 
 fn trim_history(cluster: &mut Cluster, id: OwnerId) {
     let owner = cluster.owner(id);
+    if owner.children.len() <= 1 {
+        return;
+    }
     let surplus = owner
         .children
         .len()

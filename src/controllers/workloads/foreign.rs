@@ -89,7 +89,7 @@ fn copy_of(cluster: &mut Cluster, owner: OwnerId, pod: &Pod) -> NewPod {
         cluster.generate_name(owner)
     };
     NewPod {
-        requests: Some(pod.requests),
+        requests: Some(*cluster.requests(pod)),
         pin: pod.pin,
         ..NewPod::new(name, pod.class, cluster.now())
     }

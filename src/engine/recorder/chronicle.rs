@@ -86,8 +86,8 @@ impl Chronicle {
             end: None,
             came_bound: change.after.has(PodState::BOUND),
             started: false,
-            cpu_millis: pod.requests.cpu_millis,
-            memory_bytes: pod.requests.memory_bytes,
+            cpu_millis: cluster.requests(pod).cpu_millis,
+            memory_bytes: cluster.requests(pod).memory_bytes,
         });
     }
 

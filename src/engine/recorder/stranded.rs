@@ -11,10 +11,15 @@ impl Backlog {
         let mut smallest = OrderedMap::<_, Vec<Requests>>::default();
         let waiting = cluster.pods().filter(|(_, pod)| pod.state.is_waiting());
         for (_, pod) in waiting.take(cluster.pod_counts().waiting as usize) {
-            let sizes = smallest.entry((pod.class, pod.requests.other)).or_default();
-            if !sizes.iter().any(|size| is_within(size, &pod.requests)) {
-                sizes.retain(|size| !is_within(&pod.requests, size));
-                sizes.push(pod.requests);
+            let sizes = smallest
+                .entry((pod.class, cluster.requests(pod).other))
+                .or_default();
+            if !sizes
+                .iter()
+                .any(|size| is_within(size, cluster.requests(pod)))
+            {
+                sizes.retain(|size| !is_within(cluster.requests(pod), size));
+                sizes.push(*cluster.requests(pod));
             }
         }
         Backlog(smallest)

@@ -77,7 +77,7 @@ impl Placer {
         self.load_plan(cluster.pod(id).class, cluster.pod(id).pin, cluster);
         let (cluster, plan) = (&*cluster, self.plans.current());
         let pod = cluster.pod(id);
-        let (class, requests) = (cluster.class(pod.class), pod.requests);
+        let (class, requests) = (cluster.class(pod.class), *cluster.requests(pod));
         let scored = class
             .scored_while_waiting
             .unwrap_or((requests.scored_cpu_millis, requests.scored_memory_bytes));

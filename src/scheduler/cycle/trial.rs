@@ -21,7 +21,7 @@ impl Guest {
         Guest {
             id,
             class: pod.class,
-            requests: pod.requests,
+            requests: *cluster.requests(pod),
         }
     }
 }

@@ -20,10 +20,11 @@ impl Sandbox {
     /// Takes a pod off its node, and gives the waiting pod that stands in for it.
     pub fn unbind(&mut self, id: PodId) -> PodId {
         let pod = self.cluster.pod(id).clone();
+        let requests = *self.cluster.requests(&pod);
         self.cluster.remove_pod(id);
         let copy = NewPod::new(pod.name, pod.class, self.cluster.now());
         self.cluster.add_pod(NewPod {
-            requests: Some(pod.requests),
+            requests: Some(requests),
             pin: pod.pin,
             ..copy
         })

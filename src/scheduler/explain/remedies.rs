@@ -121,7 +121,7 @@ impl Sandbox {
         let key = &self.cluster.class(pod.class).key;
         let mut draft = Draft {
             spec: PodSpec::clone(&key.spec),
-            requests: pod.requests,
+            requests: *self.cluster.requests(pod),
         };
         trial.cluster.remove_pod(id);
         repairs

@@ -46,16 +46,15 @@ impl Planes {
 
     #[inline(always)]
     pub fn increase(&mut self, position: usize) {
-        let (mut index, bit) = (position / WIDTH, 1 << (position % WIDTH));
-        loop {
-            if index >= self.words.len() {
-                self.add_plane();
-            }
-            self.words[index] ^= bit;
-            if self.words[index] & bit != 0 {
-                return;
-            }
+        // The carry goes through every plane, as a branch on it would be mispredicted.
+        let (mut index, mut carry) = (position / WIDTH, 1 << (position % WIDTH));
+        while let Some(word) = self.words.get_mut(index) {
+            (*word, carry) = (*word ^ carry, *word & carry);
             index += self.words_a_plane;
+        }
+        if carry != 0 {
+            self.add_plane();
+            self.words[index] = carry;
         }
     }
 

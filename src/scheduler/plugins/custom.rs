@@ -37,7 +37,7 @@ impl PodView for SeenPod<'_> {
         resource_named(cluster, resource).map_or(0, |id| {
             cluster
                 .resources
-                .requested(&cluster.pod(self.1).requests, id)
+                .requested(cluster.requests(cluster.pod(self.1)), id)
         })
     }
 }
@@ -64,7 +64,11 @@ impl NodeView for SeenNode<'_> {
         resource_named(cluster, resource).map_or(0, |id| {
             let sum = |pods: &[PodId]| {
                 pods.iter()
-                    .map(|&pod| cluster.resources.requested(&cluster.pod(pod).requests, id))
+                    .map(|&pod| {
+                        cluster
+                            .resources
+                            .requested(cluster.requests(cluster.pod(pod)), id)
+                    })
                     .sum::<i64>()
             };
             cluster.node(self.1.node).requested.get(id) - sum(&self.1.removed) + sum(&self.1.added)

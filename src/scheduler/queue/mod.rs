@@ -144,7 +144,7 @@ impl Queue {
         for awaits_victims in [false, true] {
             let key = LineKey {
                 class,
-                other: cluster.pod(pod).requests.other,
+                other: cluster.requests(cluster.pod(pod)).other,
                 awaits_victims,
             };
             if let Some(line) = self.lines.get_mut(&key)
@@ -180,7 +180,7 @@ impl Queue {
             is_too_large: failure.is_too_large,
             line: is_inert.then_some(LineKey {
                 class: pod.class,
-                other: pod.requests.other,
+                other: cluster.requests(pod).other,
                 awaits_victims,
             }),
         });

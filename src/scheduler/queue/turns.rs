@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::ops::Range;
 
-use crate::cluster::{PodId, prefetch};
+use crate::cluster::PodId;
 use crate::time::{Span, Time};
 
 const LOOK_AHEAD: usize = 4;
@@ -91,37 +92,90 @@ impl Turn {
     }
 }
 
+/// Pods with one standing whose sequence numbers follow one another, as those of a new workload do.
+#[derive(Clone, Debug)]
+struct Run {
+    rank: Rank,
+    backoff_seconds: u32,
+    sequences: Range<u64>,
+}
+
 /// A priority queue that costs next to nothing for turns that arrive in order, as new pods do.
 #[derive(Clone, Debug, Default)]
 struct Ordered {
-    in_order: VecDeque<Turn>,
+    runs: VecDeque<Run>,
+    /// The pods of all runs, each with its lot.
+    in_runs: VecDeque<(PodId, u32)>,
     others: BinaryHeap<Reverse<Turn>>,
 }
 
 impl Ordered {
     #[inline(always)]
     fn push(&mut self, turn: Turn) {
-        if self.in_order.back().is_none_or(|last| *last < turn) {
-            self.in_order.push_back(turn);
-        } else {
-            self.others.push(Reverse(turn));
+        let Holder::Pod {
+            pod,
+            lot,
+            backoff_seconds,
+        } = turn.holder
+        else {
+            return self.others.push(Reverse(turn));
+        };
+        let (rank, sequence) = (turn.rank, turn.sequence);
+        match self.runs.back_mut() {
+            Some(run)
+                if (run.rank, run.sequences.end, run.backoff_seconds)
+                    == (rank, sequence, backoff_seconds) =>
+            {
+                run.sequences.end += 1
+            }
+            Some(run) if (rank, sequence) < (run.rank, run.sequences.end) => {
+                return self.others.push(Reverse(turn));
+            }
+            _ => self.runs.push_back(Run {
+                rank,
+                backoff_seconds,
+                sequences: sequence..sequence + 1,
+            }),
         }
+        self.in_runs.push_back((pod, lot));
+    }
+
+    #[inline(always)]
+    fn first_in_runs(&self) -> Option<Turn> {
+        let (run, &(pod, lot)) = (self.runs.front()?, self.in_runs.front()?);
+        let holder = Holder::Pod {
+            pod,
+            lot,
+            backoff_seconds: run.backoff_seconds,
+        };
+        Some(Turn {
+            rank: run.rank,
+            sequence: run.sequences.start,
+            holder,
+        })
     }
 
     #[inline(always)]
     fn pop_if(&mut self, accept: impl FnOnce(&Turn) -> bool) -> Option<Turn> {
-        match self.others.peek() {
-            Some(Reverse(other)) if self.in_order.front().is_none_or(|first| other < first) => {
-                accept(other)
-                    .then(|| self.others.pop())?
-                    .map(|Reverse(turn)| turn)
-            }
-            _ => self.in_order.pop_front_if(|first| accept(first)),
+        if let Some(Reverse(other)) = self.others.peek()
+            && self.first_in_runs().is_none_or(|first| *other < first)
+        {
+            return accept(other)
+                .then(|| self.others.pop())?
+                .map(|Reverse(turn)| turn);
         }
+        let first = self.first_in_runs().filter(accept)?;
+        self.in_runs.pop_front();
+        self.runs.pop_front_if(|run| {
+            run.sequences.start += 1;
+            run.sequences.is_empty()
+        });
+        Some(first)
     }
 
+    #[inline]
     fn is_empty(&self) -> bool {
-        self.in_order.is_empty() && self.others.is_empty()
+        self.runs.is_empty() && self.others.is_empty()
     }
 }
 
@@ -159,12 +213,7 @@ impl Turns {
     /// A pod whose turn is likely to come soon, though not next.
     #[inline(always)]
     pub fn upcoming(&self) -> Option<PodId> {
-        let turns = &self.active.in_order;
-        turns.get(2 * LOOK_AHEAD).inspect(|turn| prefetch(*turn));
-        match turns.get(LOOK_AHEAD)?.holder {
-            Holder::Pod { pod, .. } => Some(pod),
-            Holder::Line(..) => None,
-        }
+        self.active.in_runs.get(LOOK_AHEAD).map(|(pod, _)| *pod)
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 
 use super::NodeOrder;
 use crate::cluster::{Cluster, Id, Node, ResourceId};
-use crate::scheduler::lanes::{Lanes, Singles, WIDTH};
+use crate::scheduler::lanes::{Lanes, Singles, WIDTH, before};
 
 /// One resource on the nodes of a block, in single precision. Most attempts read no more.
 #[derive(Clone, Debug, Default)]
@@ -105,15 +105,20 @@ impl ResourceColumns {
         self.exact[block].free.at_least(simd, amount.exact)
     }
 
-    fn resize(&mut self, blocks: usize) {
-        self.rounded.resize_with(blocks, Rounded::default);
-        self.exact.resize_with(blocks, Exact::default);
-        self.allocatable_min = f64::MAX;
-        // The lanes after the last node must never look as if they had room.
-        if let (Some(rounded), Some(exact)) = (self.rounded.last_mut(), self.exact.last_mut()) {
-            (*rounded, *exact) = Default::default();
+    fn resize(&mut self, nodes: usize) {
+        if self.rounded.is_empty() {
+            self.allocatable_min = f64::MAX;
         }
-        self.rounded.iter_mut().for_each(|one| one.defaulted = 0);
+        self.rounded
+            .resize_with(nodes.div_ceil(WIDTH), Rounded::default);
+        self.exact
+            .resize_with(nodes.div_ceil(WIDTH), Exact::default);
+        // The lanes after the last node must never look as if they had room.
+        if let (Some(rounded), lane @ 1..) = (self.rounded.get_mut(nodes / WIDTH), nodes % WIDTH) {
+            rounded.free.0[lane..].fill(0.0);
+            rounded.unexhausted &= before(lane);
+            self.exact[nodes / WIDTH].free.0[lane..].fill(0.0);
+        }
     }
 
     #[inline(always)]
@@ -191,20 +196,30 @@ impl Columns {
         resource.index() < self.by_resource.len()
     }
 
-    /// Adds the columns up to `last`. They must then be rebuilt.
+    /// Adds the columns up to `last`. Every node must then be read again.
     pub fn extend_to(&mut self, last: ResourceId) {
         self.by_resource
             .resize_with(last.index() + 1, ResourceColumns::default);
     }
 
-    pub fn rebuild(&mut self, cluster: &Cluster, order: &NodeOrder, clock: u64) {
-        let blocks = order.nodes().len().div_ceil(WIDTH);
+    /// Follows a new order, in which only the nodes at `positions` have to be read.
+    pub fn lay_out(
+        &mut self,
+        cluster: &Cluster,
+        order: &NodeOrder,
+        positions: impl Iterator<Item = usize>,
+        clock: u64,
+    ) {
+        let nodes = order.nodes();
         for columns in &mut self.by_resource {
-            columns.resize(blocks);
+            columns.resize(nodes.len());
         }
-        self.changed_at.resize(blocks, 0);
-        for (position, &id) in order.nodes().iter().enumerate() {
-            self.read_node(position, cluster.node(id), clock);
+        self.changed_at.resize(nodes.len().div_ceil(WIDTH), 0);
+        if let Some(last) = self.changed_at.last_mut() {
+            *last = clock;
+        }
+        for position in positions {
+            self.read_node(position, cluster.node(nodes[position]), clock);
         }
     }
 

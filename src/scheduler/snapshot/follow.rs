@@ -146,7 +146,7 @@ impl Snapshot {
             return;
         }
         *self.node_changed_at.entry(node) = self.clock;
-        if let Some(position) = self.shape.order.position(node) {
+        if let Some(position) = self.shape.order.last_position(node) {
             self.columns
                 .read_requests(position, cluster.node(node), self.clock);
         }
@@ -202,7 +202,7 @@ impl Snapshot {
         self.shape
             .topologies
             .note_node(id, !node.pods.is_empty(), has_changed);
-        if let Some(position) = self.shape.order.position(id) {
+        if let Some(position) = self.shape.order.last_position(id) {
             self.columns.read_node(position, node, self.clock);
         }
         self.node_version += 1;

@@ -140,7 +140,15 @@ impl Snapshot {
     #[inline]
     pub fn refresh_columns(&mut self, cluster: &Cluster) {
         if self.shape.order.refresh() {
-            self.rebuild_columns(cluster);
+            let moved = self
+                .shape
+                .order
+                .moved
+                .iter()
+                .map(|&position| position as usize);
+            self.clock += 1;
+            self.columns
+                .lay_out(cluster, &self.shape.order, moved, self.clock);
             self.nominations.follow(&self.shape.order);
         }
     }
@@ -150,13 +158,10 @@ impl Snapshot {
     pub fn need_columns(&mut self, last: ResourceId, cluster: &Cluster) {
         if !self.columns.has(last) {
             self.columns.extend_to(last);
-            self.rebuild_columns(cluster);
+            self.clock += 1;
+            self.columns
+                .lay_out(cluster, &self.shape.order, 0..self.node_count(), self.clock);
         }
-    }
-
-    fn rebuild_columns(&mut self, cluster: &Cluster) {
-        self.clock += 1;
-        self.columns.rebuild(cluster, &self.shape.order, self.clock);
     }
 
     /// Brings up to date the masks and tallies that one plan reads.

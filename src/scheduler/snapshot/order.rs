@@ -18,6 +18,8 @@ pub struct NodeOrder {
     /// Goes up whenever a node is added or removed.
     pub version: u64,
     is_stale: bool,
+    /// The positions to which the last rebuild gave another node.
+    pub moved: Vec<u32>,
 }
 
 impl NodeOrder {
@@ -28,8 +30,13 @@ impl NodeOrder {
     /// `None` for a node that is gone, and for every node until the order is rebuilt.
     #[inline]
     pub fn position(&self, node: NodeId) -> Option<usize> {
-        let position = self.positions.get(node).copied().flatten()?;
-        (!self.is_stale).then_some(position as usize)
+        self.last_position(node).filter(|_| !self.is_stale)
+    }
+
+    /// Where the last rebuild put a node, unless it has been removed since.
+    #[inline]
+    pub fn last_position(&self, node: NodeId) -> Option<usize> {
+        Some(self.positions.get(node).copied().flatten()? as usize)
     }
 
     /// Follows a node that is added, changed or removed. A new zone shows only at the next rebuild.
@@ -88,8 +95,12 @@ impl NodeOrder {
             }
             zones.retain(|nodes| nodes.len() > shortest);
         }
+        self.moved.resize(self.nodes.len(), 0);
+        let mut count = 0;
         for (&node, position) in self.nodes.iter().zip(0..) {
-            self.positions[node] = Some(position);
+            self.moved[count] = position;
+            count += usize::from(self.positions[node].replace(position) != Some(position));
         }
+        self.moved.truncate(count);
     }
 }

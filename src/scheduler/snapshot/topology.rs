@@ -125,7 +125,11 @@ impl Topology {
                     self.labelled().map_or(nodes, |all| nodes & all[block]),
                 )
             });
-        domains.reset(self.domains);
+        if self.domains <= WIDTH && domains.0.len() == 1 {
+            domains.0[0] = 0;
+        } else {
+            domains.reset(self.domains);
+        }
         match &self.layout {
             Layout::PerNode => labelled.for_each(|(block, nodes)| domains.0[block] |= nodes),
             Layout::Few(masks) => {

@@ -34,11 +34,11 @@ pub struct Evicted {
 }
 
 impl Evicted {
-    pub fn like(pod: &Pod) -> Evicted {
+    pub fn like(cluster: &Cluster, pod: &Pod) -> Evicted {
         Evicted {
             class: pod.class,
-            requests: pod.requests,
-            runtime: pod.runtime,
+            requests: *cluster.requests(pod),
+            runtime: pod.runtime(),
         }
     }
 }

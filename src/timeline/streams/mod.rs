@@ -139,7 +139,7 @@ impl Streams {
         if let Some(index) = stream
             && pod.removal.is_some_and(is_forced)
         {
-            self.evicted.push((index, Evicted::like(pod)));
+            self.evicted.push((index, Evicted::like(cluster, pod)));
         }
     }
 }

@@ -1,273 +1,194 @@
-//! The sheet that scores each kind of node once.
+//! The sheet with a lane for each kind of node.
 //!
 //! To most plugins a window has only a handful of kinds, such as "in this zone, with no replica
-//! yet". Each term splits the kinds so far by what it counts. Only the kinds that can still win are
-//! then searched for their best resource score.
+//! yet". Only those that can still win are then searched for their best resource score.
 
-use std::ops::Range;
-
+use fearless_simd::Simd;
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, u64x8};
 
+use super::kinds::Kinds;
 use super::{Count, Extent, Sheet, Term, View};
 use crate::scheduler::cycle::Slice;
 use crate::scheduler::cycle::cache::ResourceCache;
-use crate::scheduler::lanes::{STRETCH, splat};
-use crate::scheduler::snapshot::{Layout, RuleId, TallyId, TopologyId};
+use crate::scheduler::lanes::{Lanes, WIDTH, choose, splat, vectors};
+use crate::scheduler::snapshot::{Layout, RuleId, TallyId};
 
-/// Once this many kinds have been made, with those that were split, a lane a node is quicker.
-const KINDS_MAX: usize = 64;
-/// The count of a node that leaves a term out. It stays so whatever is added.
-const UNCOUNTED: f64 = f64::NEG_INFINITY;
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Kind {
-    /// Its domain in `ByKind::split_by`, if it has one.
-    domain: Option<u8>,
-    /// Whether the present plugin gives it no score.
-    is_ignored: bool,
-    /// What the present term counts.
-    count: f64,
-    raw: f64,
-    total: f64,
-}
-
-/// Some nodes, by which kinds are split.
-#[derive(Clone, Copy)]
-struct Part<'a> {
-    words: &'a [u64],
-    /// It has the nodes that `words` lacks.
-    is_inverted: bool,
-}
+/// Lanes are worked on in multiples of this, which is the widest vector.
+const LANES_MIN: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct ByKind {
-    /// The first block of each stretch that the window reaches into.
-    stretches: Vec<usize>,
-    /// `KINDS_MAX` of them, of which those before `current` have been split.
-    kinds: Vec<Kind>,
-    current: Range<usize>,
-    /// For each kind, a word for each block of the cluster. Only those in `stretches` are set.
-    words: Vec<u64>,
-    words_a_kind: usize,
-    /// The topology whose domains the kinds were last split by.
-    split_by: Option<TopologyId>,
+    kinds: Kinds,
+    /// The lanes in use. Those of kinds that are yet to be split off repeat the earlier ones.
+    width: usize,
+    /// What the present term counts.
+    counts: Lanes,
+    raw: Lanes,
+    totals: Lanes,
+    /// The kinds that the present plugin scores.
+    scored: u64,
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, words: &[u64], first: usize) -> u64x8<S> {
-    u64x8::from_slice(simd, &words[first..first + STRETCH])
+fn lanes<S: Simd>(width: usize) -> impl Iterator<Item = usize> {
+    vectors::<S>().take(width / S::f64s::LEN)
 }
 
 impl ByKind {
     /// Starts with the whole window as one kind.
     #[inline(always)]
-    pub fn begin(&mut self, view: &View) {
+    pub fn begin<S: Simd>(&mut self, simd: S, view: &View) {
         let blocks = view.attempt.snapshot.columns.changed_at.len();
-        self.words_a_kind = blocks.next_multiple_of(STRETCH);
-        if self.words.len() < self.words_a_kind * KINDS_MAX {
-            self.words.resize(self.words_a_kind * KINDS_MAX, 0);
-            self.kinds.resize(KINDS_MAX, Kind::default());
-        }
-        self.stretches.clear();
-        for slice in view.window {
-            let first = slice.block / STRETCH * STRETCH;
-            // A window that wraps round may end in the stretch where it began.
-            if self.stretches.last() != Some(&first) && self.stretches.first() != Some(&first) {
-                self.stretches.push(first);
-                self.words[first..first + STRETCH].fill(0);
-            }
-            self.words[slice.block] |= slice.nodes;
-        }
-        (self.kinds[0], self.current, self.split_by) = (Kind::default(), 0..1, None);
+        self.kinds.begin(simd, blocks, view.window);
+        self.width = LANES_MIN;
+        self.totals.0[..LANES_MIN].fill(0.0);
     }
 
     /// Whether the plugins told apart too many kinds, so that its totals mean nothing.
     #[inline(always)]
     pub fn has_given_up(&self) -> bool {
-        self.current.is_empty()
+        self.kinds.present() == 0
     }
 
-    fn give_up(&mut self) {
-        self.current = 0..0;
-    }
-
+    /// Gives the kinds that have been split off the values of those that they came from.
     #[inline(always)]
-    fn current(&mut self) -> &mut [Kind] {
-        &mut self.kinds[self.current.clone()]
-    }
-
-    #[inline(always)]
-    fn nodes_of(&self, kind: usize) -> &[u64] {
-        &self.words[kind * self.words_a_kind..][..self.words_a_kind]
-    }
-
-    /// Adds the kinds into which the current ones fall within `part`, as `mark` makes them.
-    /// `end` is where the next kind goes.
-    #[inline(always)]
-    fn cut<S: Simd>(&mut self, simd: S, part: Part, end: &mut usize, mark: impl Fn(&mut Kind)) {
-        if *end + self.current.len() > KINDS_MAX {
-            self.give_up();
-        }
-        let flip = u64x8::splat(simd, u64::from(part.is_inverted).wrapping_neg());
-        for old in self.current.clone() {
-            let (from, to) = (old * self.words_a_kind, *end * self.words_a_kind);
-            let mut any = u64x8::splat(simd, 0);
-            for &first in &self.stretches {
-                let inside = load(simd, part.words, first) ^ flip;
-                let nodes = load(simd, &self.words, from + first) & inside;
-                nodes.store_slice(&mut self.words[to + first..to + first + STRETCH]);
-                any |= nodes;
+    fn widen(&mut self) {
+        while self.width < self.kinds.count() {
+            for values in [&mut self.counts, &mut self.raw, &mut self.totals] {
+                values.0.copy_within(..self.width, self.width);
             }
-            let mut kind = self.kinds[old];
-            mark(&mut kind);
-            self.kinds[*end] = kind;
-            *end += usize::from(any.simd_eq(0).any_false());
+            self.width *= 2;
         }
     }
 
+    /// The kinds whose nodes are in a set, once no kind has nodes both in and outside it.
     #[inline(always)]
-    fn end_cuts(&mut self, end: usize) {
-        if !self.has_given_up() {
-            self.current = self.current.end..end;
+    fn split<S: Simd>(&mut self, simd: S, words: &[u64]) -> u64 {
+        let inside = self.kinds.split(simd, words);
+        self.widen();
+        inside
+    }
+
+    #[inline(always)]
+    fn count<S: Simd>(&mut self, simd: S, kinds: u64, amount: f64) {
+        for at in lanes::<S>(self.width) {
+            let old = self.counts.load(simd, at);
+            self.counts
+                .store::<S>(at, choose(simd, kinds, at, old + amount, old));
         }
     }
 
-    /// Splits each kind in two. `mark` is told whether a half is in `words`.
+    /// Returns the kinds that have a domain.
     #[inline(always)]
-    fn split<S: Simd>(&mut self, simd: S, words: &[u64], mark: impl Fn(&mut Kind, bool)) {
-        let mut end = self.current.end;
-        for is_inverted in [true, false] {
-            let part = Part { words, is_inverted };
-            self.cut(simd, part, &mut end, |kind| mark(kind, !is_inverted));
-        }
-        self.end_cuts(end);
-    }
-
-    /// Adds `inside` to the count of the nodes in `words`, and `outside` to that of the rest.
-    #[inline(always)]
-    fn count<S: Simd>(&mut self, simd: S, words: &[u64], inside: f64, outside: f64) {
-        self.split(simd, words, |kind, is_inside| {
-            kind.count += if is_inside { inside } else { outside };
-        });
-    }
-
-    #[inline(always)]
-    fn count_tally<S: Simd>(&mut self, simd: S, view: &View, id: TallyId) {
+    fn count_tally<S: Simd>(&mut self, simd: S, view: &View, id: TallyId) -> u64 {
         let snapshot = view.attempt.snapshot;
         let (tally, topology) = snapshot.tally(id);
         match &topology.layout {
             Layout::PerNode => {
-                let mut value = 1.0;
-                for plane in tally.by_node.digits() {
-                    self.count(simd, plane, value, 0.0);
-                    value *= 2.0;
+                for (plane, digit) in tally.by_node.digits().zip(0..) {
+                    let kinds = self.split(simd, plane);
+                    self.count(simd, kinds, f64::from(1_u32 << digit));
                 }
-                if let Some(labelled) = topology.labelled() {
-                    self.count(simd, labelled, 0.0, UNCOUNTED);
+                match topology.labelled() {
+                    Some(labelled) => self.split(simd, labelled),
+                    None => u64::MAX,
                 }
             }
             Layout::Few(masks) => {
                 let key = snapshot.tallies.get(id).0.topology;
-                if self.split_by.replace(key) != Some(key) {
-                    let mut end = self.current.end;
-                    for (mask, domain) in masks.iter().zip(0..) {
-                        let part = Part {
-                            words: &mask.0,
-                            is_inverted: false,
-                        };
-                        self.cut(simd, part, &mut end, |kind| kind.domain = Some(domain));
-                    }
-                    if let Some(words) = topology.labelled() {
-                        let is_inverted = true;
-                        let part = Part { words, is_inverted };
-                        self.cut(simd, part, &mut end, |kind| kind.domain = None);
-                    }
-                    self.end_cuts(end);
+                let domains = self.kinds.divide(simd, key, masks, topology.labelled());
+                self.widen();
+                let mut labelled = 0;
+                for (kinds, &count) in domains.zip(&tally.by_domain) {
+                    self.count(simd, kinds, count.into());
+                    labelled |= kinds;
                 }
-                let counts = &tally.by_domain[..];
-                for kind in self.current() {
-                    let count = kind.domain.map(|domain| counts[usize::from(domain)]);
-                    kind.count = count.map_or(UNCOUNTED, f64::from);
-                }
+                labelled
             }
-            Layout::Many => self.give_up(),
+            Layout::Many => {
+                self.kinds.give_up();
+                0
+            }
         }
     }
 
     #[inline(always)]
     fn add_term<S: Simd>(&mut self, simd: S, view: &View, term: &Term) {
-        match term.count {
+        let mut counted = match term.count {
             Count::Rule(rule) => {
-                let passing = view.attempt.snapshot.shape.masks.bits(rule);
-                self.count(simd, &passing.0, 1.0, 0.0);
+                let kinds = self.split(simd, &view.attempt.snapshot.shape.masks.bits(rule).0);
+                self.count(simd, kinds, 1.0);
+                u64::MAX
             }
             Count::Tally(id) => self.count_tally(simd, view, id),
-        }
+        };
         if let Some(passing) = view.passing(term.only) {
-            self.count(simd, passing, 0.0, UNCOUNTED);
+            counted &= self.split(simd, passing);
         }
-        for kind in self.current() {
-            let count = std::mem::take(&mut kind.count);
-            if count != UNCOUNTED {
-                kind.raw += count * term.scale + term.offset;
-            }
+        for at in lanes::<S>(self.width) {
+            let old = self.raw.load(simd, at);
+            let new = old + term.of::<S>(self.counts.load(simd, at));
+            self.raw.store::<S>(at, choose(simd, counted, at, new, old));
+            self.counts.store::<S>(at, splat(simd, 0.0));
         }
+    }
+
+    /// The greatest of `values` among `kinds`, or with a `sign` of -1 the least.
+    #[inline(always)]
+    fn extreme<S: Simd>(&self, simd: S, values: &Lanes, kinds: u64, sign: f64) -> f64 {
+        let mut most = splat(simd, f64::MIN);
+        for at in lanes::<S>(self.width) {
+            most = choose(
+                simd,
+                kinds,
+                at,
+                most.max(values.load(simd, at) * sign),
+                most,
+            );
+        }
+        most.reduce_max() * sign
     }
 
     /// Narrows the window to the nodes with the best total, their resource scores included.
     #[inline(always)]
     pub fn keep_best<S: Simd>(&mut self, simd: S, cache: &ResourceCache, window: &mut [Slice]) {
         let ceiling = f64::from(cache.ceiling(window));
-        let (mut best, mut rivals) = (f64::MIN, [(0, 0.0); KINDS_MAX]);
-        let mut count = 0;
-        while let Some(kind) = self.take_leaders(simd, best - ceiling) {
-            let words = self.nodes_of(kind.0);
-            let slices = window.iter().map(|slice| slice.within(words));
-            let resources = cache.best(simd, slices);
-            let total = kind.1 + f64::from(resources);
-            if total > best {
-                (best, count) = (total, 0);
+        let (mut best, mut left) = (f64::MIN, self.kinds.present());
+        let (mut winners, mut count) = ([(0, 0.0); WIDTH], 0);
+        while left != 0 {
+            let lead = self.extreme(simd, &self.totals, left, 1.0);
+            if lead + ceiling < best {
+                break;
             }
-            rivals[count] = (kind.0 as u32, resources);
+            let leaders = left & self.reaching(simd, lead);
+            left &= !leaders;
+            let kind = self.kinds.join(simd, leaders);
+            let words = self.kinds.nodes_of(kind);
+            let resources = cache.best(simd, window.iter().map(|slice| slice.within(words)));
+            let total = lead + f64::from(resources);
+            count *= usize::from(total <= best);
+            best = if total > best { total } else { best };
+            winners[count] = (kind as u8, resources);
             count += usize::from(total == best);
         }
         for slice in window {
-            let (scores, mut winners) = (cache.scores(slice.block), 0);
-            for &(kind, resources) in &rivals[..count] {
-                let nodes = self.nodes_of(kind as usize)[slice.block];
-                winners |= nodes & scores.at_least(simd, resources);
+            let (scores, mut nodes) = (cache.scores(slice.block), 0);
+            for &(kind, resources) in &winners[..count] {
+                let of_kind = self.kinds.nodes_of(kind.into())[slice.block];
+                nodes |= of_kind & scores.at_least(simd, resources);
             }
-            slice.nodes &= winners;
+            slice.nodes &= nodes;
         }
     }
 
-    /// Joins the kinds with the highest total into one, and gives that with its total, unless
-    /// it is below `least`. They then no longer count.
+    /// The kinds with at least this total.
     #[inline(always)]
-    fn take_leaders<S: Simd>(&mut self, simd: S, least: f64) -> Option<(usize, f64)> {
-        let (mut leader, mut total) = (0, f64::NEG_INFINITY);
-        for kind in self.current.clone() {
-            if self.kinds[kind].total > total {
-                (leader, total) = (kind, self.kinds[kind].total);
-            }
+    fn reaching<S: Simd>(&self, simd: S, total: f64) -> u64 {
+        let mut kinds = 0;
+        for at in lanes::<S>(self.width) {
+            kinds |= self.totals.load(simd, at).simd_ge(total).to_bitmask() << at;
         }
-        if total < least {
-            return None;
-        }
-        for other in leader..self.current.end {
-            if self.kinds[other].total != total {
-                continue;
-            }
-            self.kinds[other].total = f64::NEG_INFINITY;
-            let (from, to) = (other * self.words_a_kind, leader * self.words_a_kind);
-            for &first in &self.stretches {
-                let nodes =
-                    load(simd, &self.words, from + first) | load(simd, &self.words, to + first);
-                nodes.store_slice(&mut self.words[to + first..to + first + STRETCH]);
-            }
-        }
-        Some((leader, total))
+        kinds
     }
 }
 
@@ -280,25 +201,21 @@ impl Sheet for ByKind {
         only: Option<RuleId>,
         terms: &[Term],
     ) -> Extent {
-        for kind in self.current() {
-            (kind.raw, kind.is_ignored) = (0.0, false);
+        for at in lanes::<S>(self.width) {
+            self.raw.store::<S>(at, splat(simd, 0.0));
         }
-        if let Some(passing) = view.passing(only) {
-            self.split(simd, passing, |kind, passes| kind.is_ignored = !passes);
-        }
+        self.scored = match view.passing(only) {
+            Some(passing) => self.split(simd, passing),
+            None => u64::MAX,
+        };
         for term in terms {
             self.add_term(simd, view, term);
         }
-        let (mut least, mut greatest) = (f64::MAX, f64::MIN);
-        for kind in self.current().iter().filter(|kind| !kind.is_ignored) {
-            least = if kind.raw < least { kind.raw } else { least };
-            greatest = if kind.raw > greatest {
-                kind.raw
-            } else {
-                greatest
-            };
+        let kinds = self.scored & self.kinds.present();
+        Extent {
+            least: self.extreme(simd, &self.raw, kinds, -1.0),
+            greatest: self.extreme(simd, &self.raw, kinds, 1.0),
         }
-        Extent { least, greatest }
     }
 
     #[inline(always)]
@@ -308,14 +225,15 @@ impl Sheet for ByKind {
         weight: f64,
         score: impl Fn(S::f64s) -> S::f64s,
     ) {
-        for kind in self.current() {
-            if !kind.is_ignored {
-                kind.total += score(splat(simd, kind.raw)).as_slice()[0] * weight;
-            }
+        for at in lanes::<S>(self.width) {
+            let old = self.totals.load(simd, at);
+            let new = old + score(self.raw.load(simd, at)) * weight;
+            self.totals
+                .store::<S>(at, choose(simd, self.scored, at, new, old));
         }
     }
 
     fn add_each(&mut self, _: &View, _: impl Fn(usize) -> f64) {
-        self.give_up();
+        self.kinds.give_up();
     }
 }

@@ -35,7 +35,7 @@ fn add_term<S: Simd>(simd: S, view: &View, term: &Term, block: usize, sums: &mut
     };
     for at in vectors::<S>() {
         let old = sums.load(simd, at);
-        let new = old + (counts.load(simd, at) * term.scale + term.offset);
+        let new = old + term.of::<S>(counts.load(simd, at));
         sums.store::<S>(at, choose(simd, nodes, at, new, old));
     }
 }

@@ -5,6 +5,7 @@
 
 mod by_kind;
 mod by_node;
+mod kinds;
 
 use fearless_simd::Simd;
 
@@ -45,6 +46,11 @@ impl Term {
             scale,
             offset: 0.0,
         }
+    }
+
+    #[inline(always)]
+    fn of<S: Simd>(&self, counts: S::f64s) -> S::f64s {
+        counts * self.scale + self.offset
     }
 }
 
@@ -195,7 +201,7 @@ impl Scores {
             feasible,
             scratch: &mut self.scratch,
         };
-        self.by_kind.begin(&view);
+        self.by_kind.begin(simd, &view);
         view.add_scores(simd, &mut self.by_kind);
         if self.by_kind.has_given_up() {
             return self.keep_best_by_node(attempt, Some(cache), feasible);

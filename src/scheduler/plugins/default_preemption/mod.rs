@@ -93,7 +93,7 @@ impl DryRuns {
         let kind = attempt
             .plan
             .is_node_local()
-            .then_some((attempt.plan.serial, attempt.pod.requests));
+            .then_some((attempt.plan.serial, *attempt.cluster.requests(attempt.pod)));
         if kind.is_none() || kind != self.made_for {
             (self.made_for, self.version) = (kind, self.version + 1);
         }
