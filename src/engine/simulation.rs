@@ -49,6 +49,8 @@ pub struct Simulation {
     /// The earliest timer of any part, when the last instant ended.
     pub(super) next_wake: Option<Time>,
     pub(super) last_change: Time,
+    /// The end of the period in which loops were last looked for.
+    pub(super) next_loop_check: Time,
     /// The loop because of which the run was stopped.
     pub(super) endless: Option<String>,
 }
@@ -76,6 +78,7 @@ impl Simulation {
             is_due: true,
             next_wake: None,
             last_change: Time::ZERO,
+            next_loop_check: Time::ZERO,
             endless: None,
             cluster,
             pools,

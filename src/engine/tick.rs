@@ -49,10 +49,12 @@ impl Simulation {
 
     /// Whether a loop has gone on for long enough to end a run that has no duration.
     pub(super) fn finds_loop(&mut self) -> bool {
-        let minute_ends = self
+        if !(self.next_loop_check - LOOP_CHECK_PERIOD..self.next_loop_check).contains(&self.now()) {
+            self.next_loop_check = self.now().next_multiple(LOOP_CHECK_PERIOD);
+        }
+        if self
             .next_wake
-            .is_some_and(|next| next >= self.now().next_multiple(LOOP_CHECK_PERIOD));
-        if minute_ends
+            .is_some_and(|next| next >= self.next_loop_check)
             && !self.is_due
             && let Some(what) = self.endless_loop()
         {

@@ -99,7 +99,7 @@ pub(super) struct DocumentReader<'a> {
 
 impl<'a> DocumentReader<'a> {
     pub fn new(source: &'a Arc<Source>, declared: &'a BTreeSet<String>) -> DocumentReader<'a> {
-        let entries = Vec::with_capacity(1);
+        let entries = Vec::with_capacity(2);
         DocumentReader {
             source,
             declared,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::document::{DocumentReader, Entry, SCENARIO_KIND, Unread};
 use super::error::Problem;
 use super::params::Substitution;
-use super::parts::{Part, parts_of, yaml_parts};
+use super::parts::{Part, parts_of};
 use super::source::Source;
 
 /// A file, cut into parts.
@@ -32,7 +32,7 @@ impl<'a> CutFile<'a> {
     pub fn all(sources: &'a [Arc<Source>]) -> Vec<CutFile<'a>> {
         let cut = |source| CutFile {
             source,
-            parts: parts_of(source),
+            parts: parts_of(source, true),
         };
         sources.par_iter().map(cut).collect()
     }
@@ -43,21 +43,20 @@ impl<'a> CutFile<'a> {
         is_wanted: impl Fn(&Part) -> bool + Sync,
         declared: &BTreeSet<String>,
     ) -> Vec<Entry> {
-        let read = |parts: &[Part]| -> Vec<Entry> {
-            let wanted = parts.par_iter().filter(|part| is_wanted(part));
-            wanted
-                .flat_map_iter(|part| read_part(part, declared))
-                .collect()
+        let read = |parts: &Result<Vec<Part>, Problem>| match parts {
+            Ok(parts) => {
+                let wanted = parts.par_iter().filter(|part| is_wanted(part));
+                wanted
+                    .flat_map_iter(|part| read_part(part, declared))
+                    .collect()
+            }
+            Err(problem) => vec![Entry::Problem(Box::new(problem.clone()))],
         };
-        let parts = match &self.parts {
-            Ok(parts) => parts,
-            Err(problem) => return vec![Entry::Problem(Box::new(problem.clone()))],
-        };
-        let entries = read(parts);
+        let entries = read(&self.parts);
         let is_unparsed =
             |entry: &Entry| matches!(entry, Entry::Problem(problem) if problem.is_unparsed());
-        if parts.iter().any(Part::is_fragment) && entries.iter().any(is_unparsed) {
-            return read(&yaml_parts(self.source, false));
+        if self.parts.iter().flatten().any(Part::is_fragment) && entries.iter().any(is_unparsed) {
+            return read(&parts_of(self.source, false));
         }
         entries
     }

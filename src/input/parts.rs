@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use memchr::memmem;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -11,12 +12,14 @@ use super::error::Problem;
 use super::source::Source;
 use crate::model::tree::Tree;
 
-/// A YAML document smaller than this is not worth cutting into its items.
+/// A document smaller than this is not worth cutting into its items.
 const CUT_BYTES_MIN: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Format {
     Json,
+    /// What its indentation shows to be one item of a JSON list. It fails to parse if it is not.
+    JsonItem,
     Yaml,
     /// One `- ` item of a YAML list. It fails to parse if it uses an anchor of another item.
     YamlItem,
@@ -38,11 +41,17 @@ impl<'a> Part<'a> {
 
     /// Whether it might parse after all as a piece of its whole document.
     pub fn is_fragment(&self) -> bool {
-        self.format == Format::YamlItem
+        matches!(self.format, Format::JsonItem | Format::YamlItem)
     }
 
     pub fn parse(&self) -> Result<Vec<Tree<'a>>, Problem> {
         let file = self.source.text.as_str();
+        if self.format == Format::JsonItem {
+            let tree = Tree::from_json(file, self.range.clone());
+            return tree.map(|tree| vec![tree]).map_err(|error| {
+                Problem::unparsed(self.source, self.range.start as u32, error.to_string())
+            });
+        }
         // The JSON is known to be well formed. It fails here only if it nests deeper than
         // serde_json goes, and the YAML parser goes as deep as podsim's limit.
         if self.format == Format::Json
@@ -62,6 +71,59 @@ struct Outline<'a> {
     kind: Option<&'a RawValue>,
     #[serde(borrow)]
     items: Option<Vec<&'a RawValue>>,
+}
+
+impl Outline<'_> {
+    fn kind(&self) -> Arc<str> {
+        self.kind
+            .map_or("", |kind| kind.get().trim_matches('"'))
+            .into()
+    }
+}
+
+fn is_list_kind(kind: &str) -> bool {
+    kind.is_empty() || kind.ends_with("List")
+}
+
+/// Where the objects are that begin a line at the same indentation as the first one to do so.
+fn indented_objects(file: &str) -> Option<Vec<Range<usize>>> {
+    let head = &file[..file.floor_char_boundary(CUT_BYTES_MIN)];
+    let line = head.lines().skip(1).find(|line| line.trim() == "{")?;
+    let indentation = &line[..line.find('{')?];
+    let (opening, closing) = (format!("\n{indentation}{{"), format!("\n{indentation}}}"));
+    let starts = memmem::find_iter(file.as_bytes(), &opening).map(|at| at + opening.len() - 1);
+    let starts: Vec<_> = starts.collect();
+    let end = file.rfind(&closing)? + closing.len();
+    let item = |pair: &[usize]| {
+        let text = file[pair[0]..pair[1]].trim_ascii_end().strip_suffix(',')?;
+        Some(pair[0]..pair[0] + text.len())
+    };
+    let last = starts
+        .last()
+        .filter(|&&start| start < end)
+        .map(|&start| start..end);
+    starts.windows(2).map(item).chain([last]).collect()
+}
+
+/// The items of a list as kubectl prints it. Finding them by their indentation spares a pass of the
+/// parser over the whole file, which only one core could make.
+fn json_items(source: &Arc<Source>) -> Option<Vec<Part<'_>>> {
+    let file = source.text.as_str();
+    let ranges = indented_objects(file)?;
+    let (before, after) = (&file[..ranges.first()?.start], &file[ranges.last()?.end..]);
+    let frame = format!("{before}0{after}");
+    let outline: Outline = serde_json::from_str(&frame).ok()?;
+    let ([item], kind) = (&outline.items.as_ref()?[..], outline.kind()) else {
+        return None;
+    };
+    let is_in_place = std::ptr::eq(item.get(), &frame[before.len()..=before.len()]);
+    let part = |range| Part {
+        source,
+        range,
+        format: Format::JsonItem,
+        list_kind: Some(Arc::clone(&kind)),
+    };
+    (is_in_place && is_list_kind(&kind)).then(|| ranges.into_iter().map(part).collect())
 }
 
 fn json_parts(source: &Arc<Source>) -> serde_json::Result<Vec<Part<'_>>> {
@@ -87,13 +149,10 @@ fn json_parts(source: &Arc<Source>) -> serde_json::Result<Vec<Part<'_>>> {
     let mut values = serde_json::Deserializer::from_str(file).into_iter::<Outline>();
     let mut start = 0;
     while let Some(outline) = values.next().transpose()? {
-        let kind: Arc<str> = outline
-            .kind
-            .map_or("", |kind| kind.get().trim_matches('"'))
-            .into();
+        let kind = outline.kind();
         match outline
             .items
-            .filter(|items| !items.is_empty() && (kind.is_empty() || kind.ends_with("List")))
+            .filter(|items| !items.is_empty() && is_list_kind(&kind))
         {
             Some(items) => parts.extend(items.into_iter().map(|item| item_part(item, &kind))),
             None => parts.push(part(start..values.byte_offset(), None)),
@@ -155,7 +214,7 @@ fn yaml_documents(file: &str) -> Vec<Range<usize>> {
 }
 
 /// A part for each YAML document, or with `cuts_lists` for each item of a long list.
-pub(super) fn yaml_parts(source: &Arc<Source>, cuts_lists: bool) -> Vec<Part<'_>> {
+fn yaml_parts(source: &Arc<Source>, cuts_lists: bool) -> Vec<Part<'_>> {
     let parts_of = |range: Range<usize>| {
         let is_long = cuts_lists && range.len() >= CUT_BYTES_MIN;
         let items = is_long.then(|| yaml_items(source, range.clone())).flatten();
@@ -194,9 +253,16 @@ fn json_problem(source: &Arc<Source>, error: &serde_json::Error) -> Problem {
     )
 }
 
-pub(super) fn parts_of(source: &Arc<Source>) -> Result<Vec<Part<'_>>, Problem> {
+/// With `guesses`, a long list is cut by its layout, which gives fragments.
+pub(super) fn parts_of(source: &Arc<Source>, guesses: bool) -> Result<Vec<Part<'_>>, Problem> {
     if !source.text.trim_start().starts_with(['{', '[']) {
-        return Ok(yaml_parts(source, true));
+        return Ok(yaml_parts(source, guesses));
+    }
+    if guesses
+        && source.text.len() >= CUT_BYTES_MIN
+        && let Some(items) = json_items(source)
+    {
+        return Ok(items);
     }
     json_parts(source).or_else(|error| {
         // YAML in flow style starts the same way.

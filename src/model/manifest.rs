@@ -28,7 +28,7 @@ impl Manifest {
 
     /// From an object and the document that it was read from.
     pub fn of(mut object: Object, written: Node) -> Manifest {
-        object.meta_mut().last_applied = Some(JsonText::of(&written));
+        object.meta_mut().last_applied = Some(JsonText::verbatim(&written.to_json()));
         Manifest { object }
     }
 

@@ -136,7 +136,7 @@ impl Scheduler {
         self.placer.snapshot.follow(cluster);
         self.placer.snapshot.refresh_columns(cluster);
         for class in cluster.class_ids() {
-            if cluster.class(class).counts.waiting > 0 {
+            if cluster.class(class).counts.waiting > 0 && self.accepts(class, cluster) {
                 self.placer
                     .plans
                     .of(class, cluster, &mut self.placer.snapshot);
@@ -224,12 +224,16 @@ impl Scheduler {
 
     #[inline(always)]
     fn enqueue(&mut self, pod: PodId, class: ClassId, cluster: &mut Cluster) {
-        let accepts = match *self.accepts.entry(class) {
+        if self.accepts(class, cluster) {
+            self.queue.add(pod, class, self.lots.next_u32(), cluster);
+        }
+    }
+
+    #[inline(always)]
+    fn accepts(&mut self, class: ClassId, cluster: &mut Cluster) -> bool {
+        match *self.accepts.entry(class) {
             Some(accepts) => accepts,
             None => self.decide_to_accept(class, cluster),
-        };
-        if accepts {
-            self.queue.add(pod, class, self.lots.next_u32(), cluster);
         }
     }
 

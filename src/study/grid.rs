@@ -49,7 +49,7 @@ impl Grid<'_> {
         match Simulation::new(scenario.clone(), &RunOptions::default()) {
             Ok(simulation) => Ok(Start {
                 scenario,
-                simulation,
+                simulation: Box::new(simulation),
             }),
             Err(cause) => Err(self.error_at(place, cause.into())),
         }
@@ -70,12 +70,13 @@ impl Grid<'_> {
 #[derive(Clone, Debug)]
 pub(super) struct Start {
     pub scenario: Arc<Scenario>,
-    simulation: Simulation,
+    /// Boxed, as rayon copies it into every frame of its recursion.
+    simulation: Box<Simulation>,
 }
 
 impl Start {
     pub fn with_seed(&self, seed: u64) -> Simulation {
-        let mut simulation = self.simulation.clone();
+        let mut simulation = Simulation::clone(&self.simulation);
         simulation.reseed(seed);
         simulation
     }

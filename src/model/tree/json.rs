@@ -10,8 +10,10 @@ use serde_json::{Number, Value};
 
 use super::{Content, Node, Tree};
 
-/// About how many bytes of JSON make a token.
-const BYTES_PER_TOKEN: usize = 10;
+/// Buffers start large enough for most objects. Threads that grow theirs wait for the allocator.
+const BYTES_PER_TOKEN_MIN: usize = 5;
+const TOKENS_EXPECTED_MAX: usize = 1 << 14;
+const PUNCTUATION_PER_TOKEN: usize = 6;
 
 /// JSON kept for later patching. As text it is a twentieth the size of a `Value`. It may hold
 /// env values and arguments, so it is never printed, not even by `Debug`.
@@ -140,10 +142,12 @@ impl<'de> Visitor<'de> for &mut Builder<'de> {
 impl<'a> Tree<'a> {
     /// Parses `file[range]`.
     pub fn from_json(file: &'a str, range: std::ops::Range<usize>) -> serde_json::Result<Tree<'a>> {
-        let tokens = Vec::with_capacity(range.len() / BYTES_PER_TOKEN);
+        let tokens = Vec::with_capacity(TOKENS_EXPECTED_MAX.min(range.len() / BYTES_PER_TOKEN_MIN));
         let (tree, at) = (Tree { tokens }, range.start as u32);
         let mut builder = Builder { tree, file, at };
-        builder.deserialize(&mut serde_json::Deserializer::from_str(&file[range]))?;
+        let mut parser = serde_json::Deserializer::from_str(&file[range]);
+        builder.deserialize(&mut parser)?;
+        parser.end()?;
         Ok(builder.tree)
     }
 
@@ -164,6 +168,13 @@ impl Tree<'static> {
 }
 
 impl Node<'_> {
+    pub fn to_json(self) -> String {
+        let texts: usize = self.texts().map(|(text, _)| text.len()).sum();
+        let mut json = Vec::with_capacity(texts + self.0.len() * PUNCTUATION_PER_TOKEN);
+        serde_json::to_writer(&mut json, &self).expect("a tree's keys are text");
+        String::from_utf8(json).expect("JSON is text")
+    }
+
     pub fn to_value(self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
     }

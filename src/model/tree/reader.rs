@@ -281,7 +281,7 @@ impl<'t> SeqAccess<'t> for Twice<'_, 't> {
         if std::mem::take(&mut self.1) {
             return seed.deserialize(self.0).map(Some);
         }
-        let json = serde_json::to_string(&self.0.node).map_err(de::Error::custom)?;
+        let json = self.0.node.to_json();
         seed.deserialize(StringDeserializer::new(json)).map(Some)
     }
 }

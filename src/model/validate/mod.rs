@@ -17,6 +17,8 @@ pub use scheduler::scheduler_config;
 /// Priorities above this are kept for the system's own classes.
 const USER_PRIORITY_MAX: i32 = 1_000_000_000;
 
+const PATH_BYTES_USUAL: usize = 160;
+
 /// What is wrong with one field.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{path}{}{message}", if path.is_empty() { "" } else { ": " })]
@@ -38,10 +40,18 @@ impl From<Misread> for Fault {
 }
 
 /// Gathers faults, and keeps track of the field that is being looked at.
-#[derive(Default)]
 pub struct Checker {
     path: String,
     pub faults: Vec<Fault>,
+}
+
+impl Default for Checker {
+    fn default() -> Checker {
+        Checker {
+            path: String::with_capacity(PATH_BYTES_USUAL),
+            faults: Vec::new(),
+        }
+    }
 }
 
 impl Checker {

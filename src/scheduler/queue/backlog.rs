@@ -16,6 +16,9 @@ use crate::scheduler::lanes::Bits;
 use crate::scheduler::plugins::PluginSet;
 use crate::scheduler::snapshot::Freed;
 
+/// Making slots in the middle of a line costs about one attempt for this many of its pods.
+const PODS_AN_ATTEMPT: usize = 256;
+
 /// What the pods of a line have in common, besides their standing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LineKey {
@@ -49,6 +52,10 @@ pub struct Line {
     tickets: Vec<Ticket>,
     index: SizeIndex,
     len: usize,
+    /// How often a pod has had no slot since the line was last laid out.
+    refusals: usize,
+    /// Pods that get a slot at the next `tidy`.
+    latecomers: Vec<(Ticket, Size)>,
 }
 
 impl Line {
@@ -68,6 +75,8 @@ impl Line {
             tickets: Vec::new(),
             index: SizeIndex::default(),
             len: 0,
+            refusals: 0,
+            latecomers: Vec::new(),
         }
     }
 
@@ -75,21 +84,25 @@ impl Line {
         self.len == 0
     }
 
-    /// False if the ticket belongs in the middle of the line, where there is no slot for it.
+    /// False if the ticket belongs in the middle of the line, where there is no slot for it, until
+    /// trying such pods one by one has cost as much as making slots does. `tidy` must follow.
     pub fn join(&mut self, ticket: Ticket, requests: &Requests) -> bool {
+        let size = Size {
+            cpu_millis: requests.cpu_millis,
+            memory_bytes: requests.memory_bytes,
+        };
         let slot = self.slot_from(ticket.sequence);
-        match self.tickets.get(slot) {
-            None => self.tickets.push(ticket),
-            Some(own) if *own == ticket => {}
-            Some(_) => return false,
+        if slot == self.tickets.len() {
+            self.tickets.push(ticket);
         }
-        self.index.insert(
-            slot,
-            Size {
-                cpu_millis: requests.cpu_millis,
-                memory_bytes: requests.memory_bytes,
-            },
-        );
+        if self.tickets[slot] == ticket {
+            self.index.insert(slot, size);
+        } else if self.refusals >= self.len / PODS_AN_ATTEMPT {
+            self.latecomers.push((ticket, size));
+        } else {
+            self.refusals += 1;
+            return false;
+        }
         self.len += 1;
         self.joins += 1;
         true
@@ -149,12 +162,20 @@ impl Line {
             .filter_map(|(slot, ticket)| Some((*ticket, self.index.get(slot)?)))
     }
 
-    /// Gives up empty slots once they are most of the line.
-    pub fn compact(&mut self) {
-        if self.tickets.len() > 2 * self.len + 64 {
-            let (tickets, sizes) = self.present().unzip();
-            (self.tickets, self.index) = (tickets, SizeIndex::new(sizes));
+    /// Makes slots for the latecomers, and gives up empty ones once they are most of the line.
+    #[inline]
+    pub fn tidy(&mut self) {
+        if !self.latecomers.is_empty() || self.tickets.len() > 2 * self.len + 64 {
+            self.lay_out();
         }
+    }
+
+    fn lay_out(&mut self) {
+        let mut pods: Vec<_> = self.present().collect();
+        pods.append(&mut self.latecomers);
+        pods.sort_by_key(|(ticket, _)| ticket.sequence);
+        let (tickets, sizes) = pods.into_iter().unzip();
+        (self.tickets, self.index, self.refusals) = (tickets, SizeIndex::new(sizes), 0);
     }
 
     /// Any pod that is still in it.

@@ -81,10 +81,7 @@ impl Queue {
     }
 
     fn park_failed(&mut self, cluster: &Cluster, node_version: u64, uses_lines: bool) {
-        self.lines.retain(|_, line| {
-            line.compact();
-            !line.is_empty()
-        });
+        self.lines.retain(|_, line| !line.is_empty());
         let mut failed = std::mem::take(&mut self.failed);
         failed.sort_unstable_by_key(|failed| failed.entry.ticket.sequence);
         for one in failed.drain(..) {
@@ -98,6 +95,7 @@ impl Queue {
             }
         }
         self.failed = failed;
+        self.lines.values_mut().for_each(Line::tidy);
     }
 
     fn join_line(

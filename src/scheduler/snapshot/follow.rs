@@ -95,9 +95,9 @@ impl Snapshot {
         };
         self.follow_placement(change, node, cluster);
         match change.step(PodState::is_placed) {
-            1 => self.note(Happening::PodPlaced(change.class)),
+            1 => self.note(|| Happening::PodPlaced(change.class)),
             -1 => {
-                self.note(Happening::PodLeft(change.class));
+                self.note(|| Happening::PodLeft(change.class));
                 self.freed.push(Freed {
                     node,
                     nominee: None,
@@ -126,7 +126,7 @@ impl Snapshot {
                 node,
                 cluster,
             );
-            self.note(Happening::PodRelabelled {
+            self.note(|| Happening::PodRelabelled {
                 was,
                 is: change.class,
             });
@@ -220,7 +220,7 @@ impl Snapshot {
         }
         // Budgets are in no plan, but preemption keeps its dry runs for as long as plans hold.
         self.outdated.all |= matches!(kind, Kind::Namespace | Kind::Service | Kind::Budget);
-        self.note(Happening::Object(kind));
+        self.note(|| Happening::Object(kind));
     }
 
     /// Sets, moves or clears the node that is kept for a pod.
@@ -244,9 +244,9 @@ impl Snapshot {
                 node,
                 nominee: Some(pod),
             });
-            self.note(Happening::NominationEnded(
-                cluster.class(cluster.pod(pod).class).priority,
-            ));
+            self.note(|| {
+                Happening::NominationEnded(cluster.class(cluster.pod(pod).class).priority)
+            });
         }
     }
 
@@ -255,10 +255,15 @@ impl Snapshot {
         *self.node_changed_at.entry(node) = self.clock;
     }
 
+    /// The happening is built twice, as copying one that was just written stalls the processor.
     #[inline(always)]
-    fn note(&mut self, happening: Happening) {
-        if self.happenings.last() != Some(&happening) {
-            self.happenings.push(happening);
+    fn note(&mut self, happening: impl Fn() -> Happening) {
+        if self
+            .happenings
+            .last()
+            .is_none_or(|last| *last != happening())
+        {
+            self.happenings.extend(std::iter::once_with(happening));
         }
     }
 }

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 use smallvec::SmallVec;
 
 use super::topology::{Layout, Topology};
-use crate::scheduler::lanes::{Bits, Lanes, Planes, WIDTH, positions};
+use crate::scheduler::lanes::{Bits, Lanes, Planes, WIDTH, positions, vectors};
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -39,7 +39,7 @@ impl Tally {
 
     /// Keeps the nodes whose domain counts more than `limit`, or else only the others, in the
     /// blocks from `first` on. The limit is not negative.
-    #[inline(always)]
+    #[inline(never)]
     pub fn narrow(
         &self,
         topology: &Topology,
@@ -57,11 +57,14 @@ impl Tally {
                 }
             }
             Layout::Few(masks) => {
-                for (nodes, block) in blocks {
-                    let over = masks.iter().zip(counts).fold(0, |over, (mask, count)| {
-                        over | mask.0[block] & u64::from(is_over(count)).wrapping_neg()
-                    });
-                    *nodes &= over ^ flip;
+                if let Some(labelled) = topology.labelled().filter(|_| keeps_over) {
+                    blocks.for_each(|(nodes, block)| *nodes &= labelled[block]);
+                }
+                for (mask, count) in masks.iter().zip(counts) {
+                    let is_dropped = u64::from(is_over(count) != keeps_over).wrapping_neg();
+                    for (nodes, domain) in words.iter_mut().zip(&mask.0[first..]) {
+                        *nodes &= !(domain & is_dropped);
+                    }
                 }
             }
             Layout::Many => {
@@ -75,24 +78,39 @@ impl Tally {
         }
     }
 
-    /// Puts the count of each node of a block into lanes that hold 0.
+    /// Adds `scale` times the count of each node of a block. It is exact if `scale` is whole.
     #[inline(always)]
-    pub fn fill<S: Simd>(&self, simd: S, topology: &Topology, block: usize, lanes: &mut Lanes) {
+    pub fn add_to<S: Simd>(
+        &self,
+        simd: S,
+        topology: &Topology,
+        block: usize,
+        scale: f64,
+        lanes: &mut Lanes,
+    ) {
         let counts = &self.by_domain[..];
         match &topology.layout {
             Layout::PerNode => {
-                for (plane, digit) in self.by_node.digits().zip(0..) {
-                    lanes.add_where(simd, plane[block], f64::from(1_u32 << digit));
+                let mut amount = scale;
+                for plane in self.by_node.digits() {
+                    if plane[block] != 0 {
+                        lanes.add_where(simd, plane[block], amount);
+                    }
+                    amount *= 2.0;
                 }
             }
             Layout::Few(masks) => {
                 for (mask, &count) in masks.iter().zip(counts) {
-                    lanes.add_where(simd, mask.0[block], count.into());
+                    lanes.add_where(simd, mask.0[block], f64::from(count) * scale);
                 }
             }
             Layout::Many => {
-                for (lane, &domain) in lanes.0.iter_mut().zip(topology.domains_of(block)) {
+                let mut gathered = Lanes::default();
+                for (lane, &domain) in gathered.0.iter_mut().zip(topology.domains_of(block)) {
                     *lane = counts.get(domain as usize).copied().unwrap_or(0).into();
+                }
+                for at in vectors::<S>() {
+                    lanes.add(simd, at, gathered.load(simd, at) * scale);
                 }
             }
         }

@@ -9,6 +9,8 @@ use crate::scheduler::lanes::{Bits, WIDTH, positions};
 
 /// Up to this many domains, a mask for each is quicker than a look-up for each node.
 const FEW_DOMAINS: usize = 8;
+/// Up to this many, it pays to ask after each block whether all have been seen.
+const DOMAINS_SOON_SEEN: usize = 512;
 const NO_DOMAIN: u32 = u32::MAX;
 
 id_type!(TopologyId);
@@ -143,8 +145,13 @@ impl Topology {
                     .rfold(0, |word, mask| word << 1 | u64::from(is_there(mask)));
             }
             Layout::Many => {
-                for position in labelled.flat_map(|(block, nodes)| positions(block, nodes)) {
-                    domains.set(self.domain_of[position] as usize, true);
+                for (block, nodes) in labelled {
+                    for position in positions(block, nodes) {
+                        domains.set(self.domain_of[position] as usize, true);
+                    }
+                    if self.domains <= DOMAINS_SOON_SEEN && domains.count() == self.domains {
+                        break;
+                    }
                 }
             }
         }

@@ -209,6 +209,9 @@ impl Sheet for ByKind {
             None => u64::MAX,
         };
         for term in terms {
+            if self.has_given_up() {
+                break;
+            }
             self.add_term(simd, view, term);
         }
         let kinds = self.scored & self.kinds.present();

@@ -17,27 +17,55 @@ pub struct ByNode {
     raw: Vec<Lanes>,
 }
 
+/// Adds `scale` times what each node counts, and returns the nodes that count anything, if only 0.
 #[inline(always)]
-fn add_term<S: Simd>(simd: S, view: &View, term: &Term, block: usize, sums: &mut Lanes) {
+fn add_counts<S: Simd>(
+    simd: S,
+    view: &View,
+    (count, scale): (Count, f64),
+    block: usize,
+    sums: &mut Lanes,
+) -> u64 {
     let snapshot = view.attempt.snapshot;
-    let nodes = view.passing(term.only).map_or(u64::MAX, |only| only[block]);
-    let mut counts = Lanes::default();
-    let nodes = match term.count {
+    match count {
         Count::Rule(rule) => {
-            counts.add_where(simd, snapshot.shape.masks.bits(rule).0[block], 1.0);
-            nodes
+            sums.add_where(simd, snapshot.shape.masks.bits(rule).0[block], scale);
+            u64::MAX
         }
         Count::Tally(id) => {
             let (tally, topology) = snapshot.tally(id);
-            tally.fill(simd, topology, block, &mut counts);
-            topology.labelled().map_or(nodes, |all| nodes & all[block])
+            tally.add_to(simd, topology, block, scale, sums);
+            topology.labelled().map_or(u64::MAX, |all| all[block])
         }
-    };
-    for at in vectors::<S>() {
-        let old = sums.load(simd, at);
-        let new = old + term.of::<S>(counts.load(simd, at));
-        sums.store::<S>(at, choose(simd, nodes, at, new, old));
     }
+}
+
+#[inline(always)]
+fn sum_block<S: Simd>(simd: S, view: &View, terms: &[Term], block: usize) -> Lanes {
+    let mut sums = Lanes::default();
+    for term in terms {
+        let mut counts = Lanes::default();
+        let counted = add_counts(simd, view, (term.count, 1.0), block, &mut counts);
+        let nodes = view
+            .passing(term.only)
+            .map_or(counted, |only| counted & only[block]);
+        for at in vectors::<S>() {
+            let old = sums.load(simd, at);
+            let new = old + term.of::<S>(counts.load(simd, at));
+            sums.store::<S>(at, choose(simd, nodes, at, new, old));
+        }
+    }
+    sums
+}
+
+/// Whole numbers add up to the same in any order, so the counts need no lanes of their own.
+#[inline(always)]
+fn sum_block_of_multiples<S: Simd>(simd: S, view: &View, terms: &[Term], block: usize) -> Lanes {
+    let mut sums = Lanes::default();
+    for term in terms {
+        add_counts(simd, view, (term.count, term.scale), block, &mut sums);
+    }
+    sums
 }
 
 impl Sheet for ByNode {
@@ -54,12 +82,15 @@ impl Sheet for ByNode {
         if self.raw.len() < self.scored.len() {
             self.raw.resize(self.scored.len(), Lanes::default());
         }
-        let mut range = Range::new(simd);
+        let is_multiple =
+            |term: &Term| term.only.is_none() && term.offset == 0.0 && term.scale.fract() == 0.0;
+        let (are_multiples, mut range) = (terms.iter().all(is_multiple), Range::new(simd));
         for (slice, raw) in self.scored.iter().zip(&mut self.raw) {
-            *raw = Lanes::default();
-            for term in terms {
-                add_term(simd, view, term, slice.block, raw);
-            }
+            *raw = if are_multiples {
+                sum_block_of_multiples(simd, view, terms, slice.block)
+            } else {
+                sum_block(simd, view, terms, slice.block)
+            };
             range.include(raw, slice.nodes);
         }
         Extent {

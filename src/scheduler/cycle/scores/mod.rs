@@ -174,7 +174,7 @@ impl<'a> View<'a> {
 pub struct Scores {
     /// The feasible nodes, in search order.
     pub window: Vec<Slice>,
-    by_kind: ByKind,
+    by_kind: Box<ByKind>,
     by_node: ByNode,
     scratch: Scratch,
 }
@@ -202,7 +202,7 @@ impl Scores {
             scratch: &mut self.scratch,
         };
         self.by_kind.begin(simd, &view);
-        view.add_scores(simd, &mut self.by_kind);
+        view.add_scores(simd, &mut *self.by_kind);
         if self.by_kind.has_given_up() {
             return self.keep_best_by_node(attempt, Some(cache), feasible);
         }
