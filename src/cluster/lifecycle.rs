@@ -86,6 +86,9 @@ impl Cluster {
             self.pods.set_requests(id, requests);
         }
         self.pods.has_had_nominations |= new.nominated.is_some();
+        if let Some(slot) = self.next_slot() {
+            self.prefetch_pod(slot);
+        }
         if let Some(name) = given {
             self.pods.given_names.insert(name, id);
         }

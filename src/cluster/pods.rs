@@ -244,6 +244,12 @@ impl Cluster {
         })
     }
 
+    /// The `PodId::slot` that the next pod will get, if it is one that has been used before.
+    #[inline]
+    pub fn next_slot(&self) -> Option<usize> {
+        self.pods.free.last().map(|&slot| slot as usize)
+    }
+
     pub fn pod_counts(&self) -> PodCounts {
         self.pods.counts
     }

@@ -121,6 +121,11 @@ impl Kubelet {
     #[inline]
     pub fn observe_pod(&mut self, cluster: &Cluster, change: &PodChange) {
         let (pod, before, after) = (change.pod, change.before, change.after);
+        if after.is_waiting() || before.is_waiting() {
+            // Its timers are fetched from memory while the scheduler decides, or else just after.
+            self.startups.expect(pod);
+            self.completions.expect(pod);
+        }
         if !after.has(PodState::BOUND) && !before.has(PodState::BOUND) {
             return;
         }
@@ -138,8 +143,6 @@ impl Kubelet {
                 self.steps.push((pod, Step::BeginShutdown));
             }
         } else if change.gained(PodState::BOUND) {
-            self.startups.expect(pod);
-            self.completions.expect(pod);
             self.steps.push((pod, Step::BeginStartup));
         }
     }

@@ -72,7 +72,7 @@ impl Placer {
     ) -> (Attempt<'a>, &'a mut Workspace) {
         self.snapshot.follow(cluster);
         if !self.takes_shortcuts {
-            self.forget();
+            self.forget(cluster);
         }
         self.load_plan(cluster.pod(id).class, cluster.pod(id).pin, cluster);
         let (cluster, plan) = (&*cluster, self.plans.current());
@@ -113,7 +113,9 @@ impl Placer {
         self.plans.load(class, pin, cluster, &mut self.snapshot);
     }
 
-    fn forget(&mut self) {
+    fn forget(&mut self, cluster: &Cluster) {
+        self.snapshot.refresh_columns(cluster);
+        self.snapshot.read_all_nodes(cluster);
         self.snapshot.outdated.all = true;
         self.snapshot.tallies.forget_counts();
         self.demand_key = None;

@@ -21,7 +21,7 @@ use super::lanes::Bits;
 use super::plugins::PluginSet;
 use super::plugins::default_preemption::Preemption;
 use super::snapshot::Freed;
-use crate::cluster::{ClassId, Cluster, IdVec, OrderedMap, PodId};
+use crate::cluster::{ClassId, Cluster, IdVec, OrderedMap, PodId, prefetch};
 use crate::model::scheduler_config::SchedulerConfig;
 use crate::time::Time;
 
@@ -115,6 +115,9 @@ impl Queue {
             self.valid.resize((pod.slot() + 1).next_multiple_of(256), 0);
         }
         self.valid[pod.slot()] = self.issued;
+        if let Some(next) = cluster.next_slot().and_then(|slot| self.valid.get(slot)) {
+            prefetch(next);
+        }
         let standing = Standing {
             priority: Reverse(priority),
             since: now,

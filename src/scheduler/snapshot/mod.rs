@@ -158,10 +158,15 @@ impl Snapshot {
     pub fn need_columns(&mut self, last: ResourceId, cluster: &Cluster) {
         if !self.columns.has(last) {
             self.columns.extend_to(last);
-            self.clock += 1;
-            self.columns
-                .lay_out(cluster, &self.shape.order, 0..self.node_count(), self.clock);
+            self.read_all_nodes(cluster);
         }
+    }
+
+    /// Fills the columns anew. The order must be fresh.
+    pub fn read_all_nodes(&mut self, cluster: &Cluster) {
+        self.clock += 1;
+        self.columns
+            .lay_out(cluster, &self.shape.order, 0..self.node_count(), self.clock);
     }
 
     /// Brings up to date the masks and tallies that one plan reads.

@@ -28,10 +28,11 @@ pub enum Layout {
 /// What a node has under the key.
 #[derive(Clone, Copy, Debug, Default)]
 enum Value {
-    /// The node is gone, or has changed since it was read.
+    /// It lacks the key, or is not in the cluster.
     #[default]
-    Unknown,
     Lacking,
+    /// It has come, gone or changed since the last layout, so every plan will be loaded again.
+    Unread,
     /// Into `Topology::values`.
     At(u32),
 }
@@ -73,8 +74,8 @@ impl Topology {
     /// As `domain`, whatever the order, where nodes share domains. The outer `None` is "unknown".
     #[inline(always)]
     pub(super) fn domain_of_node(&self, node: NodeId) -> Option<Option<usize>> {
-        match self.value_of.get(node)? {
-            Value::Unknown => None,
+        match self.value_of.get(node).unwrap_or(&Value::Lacking) {
+            Value::Unread => None,
             Value::Lacking => Some(None),
             Value::At(value) => Some(Some(self.domain_of_value[*value as usize] as usize)),
         }
@@ -161,7 +162,7 @@ impl Topology {
     fn read_values(&mut self, key: &str, cluster: &Cluster, order: &NodeOrder) {
         for node in self.unread.drain(..) {
             *self.value_of.entry(node) = match cluster.node(node).labels().get(key) {
-                _ if order.position(node).is_none() => Value::Unknown,
+                _ if order.position(node).is_none() => Value::Lacking,
                 None => Value::Lacking,
                 Some(value) => {
                     let known = self.values.get_index_of(value);
@@ -273,7 +274,7 @@ impl Topologies {
         for topology in self.all.values_mut() {
             if topology.key.as_deref().is_some_and(&has_changed) {
                 topology.unread.push(node);
-                *topology.value_of.entry(node) = Value::Unknown;
+                *topology.value_of.entry(node) = Value::Unread;
                 topology.numbering += u64::from(has_pods);
                 topology.order_version = None;
                 self.version += 1;

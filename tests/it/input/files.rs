@@ -54,6 +54,47 @@ fn lists_arrays_and_streams_of_json_give_their_items() {
 }
 
 #[test]
+fn a_long_json_list_gives_its_items_however_it_is_indented() {
+    let expected: Vec<_> = (1000..1500).map(|index| format!("pod-{index}")).collect();
+    let pods: Vec<_> = expected.iter().map(|name| json_pod(name)).collect();
+    let pretty = |list: serde_json::Value| serde_json::to_string_pretty(&list).unwrap();
+    let usual = pretty(json!({"kind": "List", "items": pods}));
+    let forms = [
+        usual.replace('\n', "\r\n"),
+        usual.replace("  ", "\t"),
+        usual
+            .replace("  ", "")
+            .replace("\"app\"", &format!("\"app\"{:99}", "")),
+        usual.replacen("},\n    {", "}, {", 7),
+        usual.replace("\"items\": [\n    {", "\"items\": [{"),
+        pretty(json!({"kind": "List", "a": [json_pod("stray")], "items": pods})),
+        pretty(json!({"kind": "List", "items": pods, "z": [json_pod("stray")]})),
+        usual,
+    ];
+    for (index, text) in forms.iter().enumerate() {
+        assert!(text.len() > 64 << 10, "form {index} is too short to be cut");
+        assert_eq!(names("pods", text, &[]), expected, "form {index}");
+    }
+}
+
+#[test]
+fn a_slip_in_a_long_json_list_is_refused_at_its_line() {
+    let pods = (0..500).map(|index| json_pod(&format!("pod-{index}")));
+    let list = json!({"kind": "List", "items": pods.collect::<Vec<_>>()});
+    let text = serde_json::to_string_pretty(&list).unwrap();
+    let line = 1 + text
+        .lines()
+        .position(|line| line.contains("pod-400"))
+        .unwrap();
+    let folder = folder(&[(
+        "pods.json",
+        text.replace("\"pod-400\"", "\"pod\" \"400\"").as_bytes(),
+    )]);
+    let message = refusal(&pod("a", ""), &[&path_in(&folder, "pods.json")]);
+    assert_has(&message, &["invalid JSON", &format!("pods.json:{line}:")]);
+}
+
+#[test]
 fn a_long_yaml_list_may_share_an_anchor_between_items() {
     let item = |index: usize, spec: &str| {
         format!("- kind: Pod\n  metadata: {{name: pod-{index}}}\n  spec: {spec}\n")

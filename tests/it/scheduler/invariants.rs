@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::random_clusters::{self, HOST, ZONE};
+use super::random_fleets;
 
 fn seeds() -> impl ParallelIterator<Item = u64> {
     let count = std::env::var("PODSIM_TEST_SEEDS").map_or(12, |text| text.parse().unwrap());
@@ -42,27 +43,41 @@ fn assert_same(one: &Outcome, other: &Outcome, what: &str) {
     assert!(format!("{one:?}") == format!("{other:?}"), "{what}");
 }
 
+/// Runs it with every tuning, and gives the outcome that they agree on.
+fn run_every_way(objects: &[Value], seed: u64) -> Outcome {
+    let fast = run(objects, Tuning::default());
+    for (without_shortcuts, vectors) in [
+        (true, Vectors::Best),
+        (false, Vectors::Avx2),
+        (false, Vectors::Baseline),
+    ] {
+        let tuning = Tuning {
+            without_shortcuts,
+            vectors,
+        };
+        assert_same(
+            &fast,
+            &run(objects, tuning),
+            &format!("seed {seed}, {tuning:?}"),
+        );
+    }
+    fast
+}
+
+#[test]
+fn no_shortcut_changes_a_score_while_nodes_come_and_go() {
+    // In these, a pod on a deleted node changes between two attempts for one workload.
+    seeds().chain([57, 164]).for_each(|seed| {
+        let outcome = run_every_way(&random_fleets::objects(seed), seed);
+        assert!(outcome.summary.metrics.pods_scheduled > 0, "seed {seed}");
+    });
+}
+
 #[test]
 fn no_shortcut_and_no_kind_of_vector_changes_a_run() {
     let preemptions = seeds().map(|seed| {
-        let objects = random_clusters::objects(seed);
-        let fast = run(&objects, Tuning::default());
-        for (without_shortcuts, vectors) in [
-            (true, Vectors::Best),
-            (false, Vectors::Avx2),
-            (false, Vectors::Baseline),
-        ] {
-            let tuning = Tuning {
-                without_shortcuts,
-                vectors,
-            };
-            assert_same(
-                &fast,
-                &run(&objects, tuning),
-                &format!("seed {seed}, {tuning:?}"),
-            );
-        }
-        fast.summary.metrics.preemptions
+        let outcome = run_every_way(&random_clusters::objects(seed), seed);
+        outcome.summary.metrics.preemptions
     });
     assert!(
         preemptions.sum::<u64>() > 50,

@@ -6,6 +6,7 @@ mod invariants;
 mod plugins;
 mod queue;
 mod random_clusters;
+mod random_fleets;
 mod search;
 mod volumes;
 

@@ -198,3 +198,109 @@ impl Estimator<'_> {
         sure
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+    use crate::cluster::{Cluster, Requests, ResourceId};
+    use crate::model::node::{Node, NodeStatus};
+    use crate::model::{Meta, Quantity, keys};
+    use crate::scheduler::lanes::WIDTH;
+    use crate::scheduler::plugins::node_resources::Weights;
+    use crate::scheduler::snapshot::Snapshot;
+    use crate::time::RandomStream;
+
+    fn cluster_of(sizes: &[[i64; 2]]) -> Cluster {
+        let mut cluster = Cluster::default();
+        for (index, [cpu, memory]) in sizes.iter().enumerate() {
+            let allocatable = [
+                (keys::CPU, Quantity::from_millis(*cpu)),
+                (keys::MEMORY, Quantity::from_units(*memory)),
+            ];
+            let status = NodeStatus {
+                allocatable: allocatable.into_iter().collect(),
+                ..NodeStatus::default()
+            };
+            let node = Node {
+                metadata: Meta::named(None, &index.to_string()),
+                status: Arc::new(status),
+                ..Node::default()
+            };
+            cluster.add_node(Arc::new(node), None, None);
+        }
+        cluster
+    }
+
+    /// An amount that is a whole percentage of `size`, or misses one by very little.
+    fn nearly_whole(size: i64, random: &mut RandomStream) -> i64 {
+        let reach = (size >> (14 + random.below(12))).max(1);
+        let miss = random.below(2 * reach as usize + 1) as i64 - reach;
+        (size * random.below(101) as i64 / 100 + miss).clamp(1, size)
+    }
+
+    #[test]
+    fn a_score_that_is_called_sure_is_the_exact_one() {
+        let mut random = RandomStream::new(1, "estimates");
+        let (mut sure, mut wrong_but_doubted) = (0, 0);
+        for round in 0..60 {
+            let (step, steps) = [(1, 10_000), (10, 10_000), (100, 10_000), (1, 900_000)][round % 4];
+            let mut size = || {
+                [
+                    step * (1 + random.below(steps) as i64),
+                    1 + random.below(1 << 41) as i64,
+                ]
+            };
+            let sizes: Vec<_> = (0..WIDTH).map(|_| size()).collect();
+            let (mut cluster, mut snapshot) = (cluster_of(&sizes), Snapshot::default());
+            snapshot.follow(&mut cluster);
+            snapshot.refresh_columns(&cluster);
+            let settings = Settings {
+                weights: Weights {
+                    fit: 1000.0,
+                    balance: 1.0,
+                },
+                strategy: [StrategyType::LeastAllocated, StrategyType::MostAllocated]
+                    [round / 4 % 2],
+                fit_resources: vec![
+                    (ResourceId::CPU, 1.0),
+                    (ResourceId::MEMORY, 1.0 + (round % 3) as f64),
+                ],
+                balance_resources: vec![(ResourceId::CPU, 1.0), (ResourceId::MEMORY, 1.0)],
+                ..Settings::default()
+            };
+            for lane in (0..WIDTH).cycle().take(300) {
+                let [cpu_millis, memory_bytes] =
+                    sizes[lane].map(|size| nearly_whole(size, &mut random));
+                let requests = Requests {
+                    cpu_millis,
+                    memory_bytes,
+                    ..Requests::default()
+                };
+                let (mut demand, mut estimates) = (Demand::default(), Singles::default());
+                demand.set(
+                    &settings,
+                    &cluster.resources,
+                    &requests,
+                    (cpu_millis, memory_bytes),
+                );
+                let estimator = demand.estimator(&settings, &snapshot.columns).unwrap();
+                let (is_sure, exact) = dispatch!(Level::new(), simd => (
+                    estimator.score(simd, 0, 1 << lane, &mut estimates),
+                    demand.score(simd, &settings, settings.weights, (&snapshot.columns, 0)),
+                ));
+                let is_right = f64::from(estimates.0[lane]) == exact.0[lane];
+                assert!(is_right || !is_sure, "{requests:?} on {:?}", sizes[lane]);
+                sure += usize::from(is_sure);
+                wrong_but_doubted += usize::from(!is_right);
+            }
+        }
+        assert!(
+            sure > 1000 && wrong_but_doubted > 1000,
+            "{sure} sure, {wrong_but_doubted} wrong"
+        );
+    }
+}
