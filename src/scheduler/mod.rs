@@ -66,7 +66,7 @@ pub struct Scheduler {
     accepts: IdVec<ClassId, Option<bool>>,
     /// How much of the cluster's log has been searched for pods that come and go.
     read: usize,
-    /// An equal pod fails alike for as long as the snapshot's clock stands still.
+    /// An equal or larger pod fails alike for as long as the snapshot's clock stands still.
     last_failure: Option<(turn::Likeness, Failure)>,
     pub watch: Watch,
     is_mid_pass: bool,

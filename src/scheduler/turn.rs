@@ -17,6 +17,28 @@ pub struct Likeness {
     clock: u64,
 }
 
+impl Likeness {
+    /// Whether it differs from `other` at most in cpu and memory.
+    #[inline]
+    fn is_akin_to(&self, other: &Likeness) -> bool {
+        let kin = |one: &Likeness| (one.class, one.clock, one.requests.other);
+        kin(self) == kin(other)
+    }
+
+    /// Whether its failure shows that `other` fails, and in the same way.
+    #[inline]
+    fn speaks_for(&self, failure: &Failure, other: &Likeness) -> bool {
+        let is_no_smaller = other.requests.cpu_millis >= self.requests.cpu_millis
+            && other.requests.memory_bytes >= self.requests.memory_bytes;
+        self == other || (failure.is_about_size_alone() && is_no_smaller && self.is_akin_to(other))
+    }
+
+    /// The smaller a pod is, the more others its failure speaks for.
+    fn bulk(&self) -> i128 {
+        i128::from(self.requests.cpu_millis) * i128::from(self.requests.memory_bytes)
+    }
+}
+
 impl Scheduler {
     #[inline]
     pub(super) fn attempt(&mut self, entry: Entry, cluster: &mut Cluster) {
@@ -50,20 +72,38 @@ impl Scheduler {
         cluster: &mut Cluster,
     ) -> Result<NodeId, Failure> {
         if let Some((likeness, failure)) = &self.last_failure
-            && Some(*likeness) == self.likeness(id, cluster)
+            && likeness.clock == self.placer.snapshot.clock
+            && self
+                .likeness(id, cluster)
+                .is_some_and(|own| likeness.speaks_for(failure, &own))
             && (failure.message.is_some() || !terms.wants_message)
         {
             return Err(failure.clone());
         }
         let decision = self.placer.decide(cluster, id, terms);
         if let Err(failure) = &decision {
-            // Searching named nodes moves the start of the next search, which a copy would not.
-            let has_effect = self.placer.plans.current().named_nodes.is_some()
-                || matches!(failure.preemption, Preemption::Found { .. });
-            let likeness = self.likeness(id, cluster).filter(|_| !has_effect);
-            self.last_failure = likeness.map(|likeness| (likeness, failure.clone()));
+            self.remember(id, failure, cluster);
         }
         decision
+    }
+
+    fn remember(&mut self, id: PodId, failure: &Failure, cluster: &Cluster) {
+        // Searching named nodes moves the start of the next search, which a copy would not.
+        let has_effect = self.placer.plans.current().named_nodes.is_some()
+            || matches!(failure.preemption, Preemption::Found { .. });
+        let Some(likeness) = self.likeness(id, cluster).filter(|_| !has_effect) else {
+            self.last_failure = None;
+            return;
+        };
+        let is_outdone = self.last_failure.as_ref().is_some_and(|(last, known)| {
+            known.is_about_size_alone()
+                && failure.is_about_size_alone()
+                && last.is_akin_to(&likeness)
+                && last.bulk() < likeness.bulk()
+        });
+        if !is_outdone {
+            self.last_failure = Some((likeness, failure.clone()));
+        }
     }
 
     /// `None` for a pod that is like no other.

@@ -23,6 +23,14 @@ pub struct Failure {
     pub message: Option<Text>,
 }
 
+impl Failure {
+    /// Whether a larger pod would fail just so. Its message could name other resources.
+    #[inline]
+    pub fn is_about_size_alone(&self) -> bool {
+        self.is_too_large && self.message.is_none()
+    }
+}
+
 /// How one attempt is to be made.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Terms {

@@ -11,6 +11,12 @@ pub struct Planes {
     words_a_plane: usize,
 }
 
+#[cold]
+fn with_plane(mut words: Vec<u64>, words_a_plane: usize) -> Vec<u64> {
+    words.resize(words.len() + words_a_plane, 0);
+    words
+}
+
 impl Planes {
     /// A count of 0 for each of `length` nodes.
     pub fn reset(&mut self, length: usize) {
@@ -53,9 +59,19 @@ impl Planes {
             index += self.words_a_plane;
         }
         if carry != 0 {
-            self.add_plane();
+            self.words = with_plane(std::mem::take(&mut self.words), self.words_a_plane);
             self.words[index] = carry;
         }
+    }
+
+    /// As `increase` for each of `positions`, which it counts.
+    #[inline(always)]
+    pub fn increase_each(&mut self, positions: impl Iterator<Item = usize>) -> usize {
+        // A local's fields stay in registers, where the compiler cannot tell that of a reference's.
+        let mut planes = std::mem::take(self);
+        let count = positions.map(|position| planes.increase(position)).count();
+        *self = planes;
+        count
     }
 
     /// The count must be above 0.
@@ -69,11 +85,6 @@ impl Planes {
             }
             index += self.words_a_plane;
         }
-    }
-
-    #[cold]
-    fn add_plane(&mut self) {
-        self.words.resize(self.words.len() + self.words_a_plane, 0);
     }
 
     /// The nodes of a block that count more than `limit`.

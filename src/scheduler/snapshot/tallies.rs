@@ -167,9 +167,7 @@ impl Tallies {
             let positions = placed.filter_map(|placed| shape.order.position(placed.node));
             let counted = positions
                 .filter(|&position| eligible.is_none_or(|eligible| eligible.get(position)));
-            counted
-                .filter_map(|position| topology.domain(position))
-                .for_each(|domain| tally.add(topology, domain, 1));
+            tally.add_each(topology, counted);
         }
         let bytes = tally.bytes();
         if was_small && bytes > SMALL_BYTES {

@@ -149,6 +149,17 @@ impl Tally {
         self.total += i64::from(step);
     }
 
+    /// Counts one more pod on the node at each of `positions`.
+    #[inline(always)]
+    pub(super) fn add_each(&mut self, topology: &Topology, positions: impl Iterator<Item = usize>) {
+        let domains = positions.filter_map(|position| topology.domain(position));
+        let added = match topology.layout {
+            Layout::PerNode => self.by_node.increase_each(domains),
+            _ => domains.map(|domain| self.by_domain[domain] += 1).count(),
+        };
+        self.total += added as i64;
+    }
+
     pub(super) fn clear(&mut self, topology: &Topology) {
         self.by_domain.clear();
         match topology.layout {

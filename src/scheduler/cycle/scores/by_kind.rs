@@ -27,6 +27,8 @@ pub struct ByKind {
     totals: Lanes,
     /// The kinds that the present plugin scores.
     scored: u64,
+    /// The kinds that reach the best total, each with the resource score that this takes.
+    winners: Vec<(usize, f32)>,
 }
 
 #[inline(always)]
@@ -52,10 +54,12 @@ impl ByKind {
 
     /// Gives the kinds that have been split off the values of those that they came from.
     #[inline(always)]
-    fn widen(&mut self) {
+    fn widen<S: Simd>(&mut self, simd: S) {
         while self.width < self.kinds.count() {
             for values in [&mut self.counts, &mut self.raw, &mut self.totals] {
-                values.0.copy_within(..self.width, self.width);
+                for at in lanes::<S>(self.width) {
+                    values.store::<S>(at + self.width, values.load(simd, at));
+                }
             }
             self.width *= 2;
         }
@@ -65,7 +69,7 @@ impl ByKind {
     #[inline(always)]
     fn split<S: Simd>(&mut self, simd: S, words: &[u64]) -> u64 {
         let inside = self.kinds.split(simd, words);
-        self.widen();
+        self.widen(simd);
         inside
     }
 
@@ -97,7 +101,7 @@ impl ByKind {
             Layout::Few(masks) => {
                 let key = snapshot.tallies.get(id).0.topology;
                 let domains = self.kinds.divide(simd, key, masks, topology.labelled());
-                self.widen();
+                self.widen(simd);
                 let mut labelled = 0;
                 for (kinds, &count) in domains.zip(&tally.by_domain) {
                     self.count(simd, kinds, count.into());
@@ -154,7 +158,8 @@ impl ByKind {
     pub fn keep_best<S: Simd>(&mut self, simd: S, cache: &ResourceCache, window: &mut [Slice]) {
         let ceiling = f64::from(cache.ceiling(window));
         let (mut best, mut left) = (f64::MIN, self.kinds.present());
-        let (mut winners, mut count) = ([(0, 0.0); WIDTH], 0);
+        let mut count = 0;
+        self.winners.resize(WIDTH, (0, 0.0));
         while left != 0 {
             let lead = self.extreme(simd, &self.totals, left, 1.0);
             if lead + ceiling < best {
@@ -168,13 +173,13 @@ impl ByKind {
             let total = lead + f64::from(resources);
             count *= usize::from(total <= best);
             best = if total > best { total } else { best };
-            winners[count] = (kind as u8, resources);
+            self.winners[count] = (kind, resources);
             count += usize::from(total == best);
         }
         for slice in window {
             let (scores, mut nodes) = (cache.scores(slice.block), 0);
-            for &(kind, resources) in &winners[..count] {
-                let of_kind = self.kinds.nodes_of(kind.into())[slice.block];
+            for &(kind, resources) in &self.winners[..count] {
+                let of_kind = self.kinds.nodes_of(kind)[slice.block];
                 nodes |= of_kind & scores.at_least(simd, resources);
             }
             slice.nodes &= nodes;
