@@ -1,7 +1,7 @@
-//! A hint to the processor, for a pod whose timer is about to ring. Timers come in no order of
-//! memory, and waiting for it would otherwise be most of what a start-up costs.
+//! Hints to the processor, for what will soon be read. Timers, queues and the search order follow
+//! no order of memory, and waiting for it would otherwise be most of what they cost.
 
-use super::{Cluster, Id, Pod};
+use super::{Cluster, Id, NodeId, Pod};
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
@@ -29,6 +29,14 @@ pub fn prefetch<T>(value: &T) {
 }
 
 impl Cluster {
+    /// For what a node has, and what its pods request.
+    #[inline(always)]
+    pub fn prefetch_amounts(&self, id: NodeId) {
+        let node = self.node(id);
+        prefetch(&node.allocatable);
+        prefetch(&node.scored_memory_bytes);
+    }
+
     /// For the pod with this `PodId::slot`.
     #[inline(always)]
     pub fn prefetch_pod(&self, slot: usize) {

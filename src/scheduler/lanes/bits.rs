@@ -94,6 +94,9 @@ pub fn before(lane: usize) -> u64 {
 /// The lane of the set bit that has `rank` set bits before it.
 #[inline(always)]
 pub fn nth_lane(bits: u64, mut rank: u32) -> usize {
+    if bits == u64::MAX {
+        return rank as usize;
+    }
     let mut lane = 0;
     for width in [32, 16, 8, 4, 2, 1] {
         let low = (bits >> lane & before(width)).count_ones();

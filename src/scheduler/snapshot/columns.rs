@@ -6,6 +6,9 @@ use super::NodeOrder;
 use crate::cluster::{Cluster, Id, Node, ResourceId};
 use crate::scheduler::lanes::{Lanes, Singles, WIDTH, before};
 
+/// How long before it is read a node is fetched from memory.
+const NODES_AHEAD: usize = 12;
+
 /// One resource on the nodes of a block, in single precision. Most attempts read no more.
 #[derive(Clone, Debug, Default)]
 pub struct Rounded {
@@ -207,7 +210,7 @@ impl Columns {
         &mut self,
         cluster: &Cluster,
         order: &NodeOrder,
-        positions: impl Iterator<Item = usize>,
+        positions: impl Iterator<Item = usize> + Clone,
         clock: u64,
     ) {
         let nodes = order.nodes();
@@ -218,7 +221,11 @@ impl Columns {
         if let Some(last) = self.changed_at.last_mut() {
             *last = clock;
         }
+        let mut upcoming = positions.clone().skip(NODES_AHEAD);
         for position in positions {
+            if let Some(soon) = upcoming.next() {
+                cluster.prefetch_amounts(nodes[soon]);
+            }
             self.read_node(position, cluster.node(nodes[position]), clock);
         }
     }
