@@ -258,7 +258,7 @@ impl Cluster {
 
     /// A name that the owner has not given before, and that no pod of the input has. A dump that
     /// podsim wrote holds the very names that come first.
-    #[inline]
+    #[inline(always)]
     pub fn generate_name(&mut self, id: OwnerId) -> PodName {
         loop {
             let count = &mut self.owners.all[id].names_generated;

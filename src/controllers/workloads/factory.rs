@@ -102,7 +102,7 @@ impl PodFactory {
     }
 
     /// A pod from the owner's template, or `None` if admission refuses those.
-    #[inline]
+    #[inline(always)]
     pub fn draft(&mut self, cluster: &mut Cluster, owner: OwnerId, admit: Admit) -> Option<NewPod> {
         let revision = cluster.owner(owner).template()?.revision;
         let name = cluster.generate_name(owner);
@@ -142,7 +142,7 @@ impl PodFactory {
     }
 
     /// `None` if the pod could not be created now. The owner is then looked at again later.
-    #[inline]
+    #[inline(always)]
     pub fn create(&mut self, cluster: &mut Cluster, owner: OwnerId, new: NewPod) -> Option<PodId> {
         if self.is_paused(owner) {
             return None;

@@ -183,7 +183,7 @@ impl Node<'_> {
 impl<'de> Deserialize<'de> for Tree<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Tree<'de>, D::Error> {
         let tree = Tree {
-            tokens: Vec::with_capacity(64),
+            tokens: Vec::with_capacity(16),
         };
         let (file, at) = ("", 0);
         let mut builder = Builder { tree, file, at };
