@@ -24,15 +24,10 @@ pub fn create_pod(cluster: &mut Cluster, mut new: NewPod) -> Result<PodId, Strin
     if let Err(why) = cluster.check_quotas(new.class, new.requests) {
         return Err(forbidden(&cluster.spell(&new.name), &why));
     }
-    if has_ephemeral_volumes(&cluster.class(new.class).key.spec) {
+    if cluster.class(new.class).has_ephemeral_volumes {
         new.class = with_own_claims(cluster, new.class, &new.name);
     }
     Ok(cluster.add_pod(new))
-}
-
-#[inline]
-fn has_ephemeral_volumes(spec: &PodSpec) -> bool {
-    spec.volumes.iter().any(|volume| volume.ephemeral.is_some())
 }
 
 #[cold]

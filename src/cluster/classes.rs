@@ -78,6 +78,9 @@ pub struct ClassFacts {
     pub host_ports: Vec<HostPort>,
     /// The claims that it mounts, in its own namespace.
     pub claims: Vec<Text>,
+    /// Copied from the spec, which need then not be fetched from memory for each pod.
+    pub has_ephemeral_volumes: bool,
+    pub grace_seconds: i64,
 }
 
 /// A pod that takes room on a node.
@@ -217,6 +220,8 @@ impl Cluster {
             scored_while_waiting,
             priority: spec.priority.unwrap_or(0),
             host_ports: host_ports(spec),
+            has_ephemeral_volumes: spec.volumes.iter().any(|volume| volume.ephemeral.is_some()),
+            grace_seconds: spec.grace_seconds(),
             claims: claims.map(|source| source.claim_name.clone()).collect(),
             key,
         }

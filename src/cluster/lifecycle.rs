@@ -141,7 +141,7 @@ impl Cluster {
 
     /// A graceful delete. `grace` replaces the pod's own period; a second delete only shortens it.
     pub fn delete_pod(&mut self, id: PodId, why: Removal, grace: Option<Span>) {
-        let own = self.class(self.pod(id).class).key.spec.grace_seconds();
+        let own = self.class(self.pod(id).class).grace_seconds;
         let grace = grace.unwrap_or(Span::seconds(if own < 0 { 1 } else { own }));
         let pod = &mut self.pods.slots[id.slot()];
         let (state, deadline) = (pod.state, self.now + grace);

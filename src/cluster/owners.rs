@@ -50,6 +50,8 @@ pub struct Owner {
     pub pods: Vec<PodId>,
     /// For a workload, the object as last written. `replicas` above overrides its own.
     pub object: Option<Arc<Workload>>,
+    /// That of its template, copied from `object` as every new pod asks for it.
+    pub template_revision: Option<u64>,
     names_generated: u32,
     pub kind: OwnerKind,
     pub namespace: Text,
@@ -76,6 +78,7 @@ impl Owner {
             classes: SmallVec::new(),
             counts: PodCounts::default(),
             progress: Progress::default(),
+            template_revision: None,
             names_generated: 0,
             min_ready_seconds: 0,
         }
@@ -100,6 +103,7 @@ impl Owner {
             .as_ref()
             .and_then(|object| object.spec.min_ready_seconds);
         self.min_ready_seconds = seconds.unwrap_or(0);
+        self.template_revision = self.template().map(|template| template.revision);
     }
 
     fn key(&self) -> (OwnerKind, Text, Text) {
@@ -195,11 +199,10 @@ impl Cluster {
 
     pub fn set_owner_object(&mut self, id: OwnerId, object: Arc<Workload>) {
         let owner = &mut self.owners.all[id];
-        let revision = |owner: &Owner| owner.template().map(|template| template.revision);
-        let before = revision(owner);
+        let before = owner.template_revision;
         owner.object = Some(object);
         owner.read_object();
-        if revision(owner) != before {
+        if owner.template_revision != before {
             owner.progress.advanced = Some(self.now);
         }
         owner.record_template();

@@ -53,27 +53,34 @@ impl<K: Keyed> Timers<K> {
         (*due != Time::NEVER).then_some(*due)
     }
 
-    /// Starts fetching a timer from memory, for one that is about to be set.
-    #[inline(always)]
-    pub fn expect(&self, subject: K) {
-        self.entries
-            .get(subject.key())
-            .inspect(|entry| prefetch(*entry));
-    }
-
     /// Sets the timer, unless it is already set to ring no later.
     #[inline]
     pub fn ring_by(&mut self, subject: K, at: Time) {
+        match self.due(subject) {
+            Some(due) if due <= at => {}
+            Some(_) => self.write(subject, at),
+            None => self.start(subject, at),
+        }
+    }
+
+    /// For a timer that is known not to be set, which then need not be fetched from memory first.
+    #[inline]
+    pub fn start(&mut self, subject: K, at: Time) {
+        debug_assert!(self.due(subject).is_none(), "a timer was started twice");
+        if at != Time::NEVER {
+            self.count += 1;
+            self.write(subject, at);
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, subject: K, at: Time) {
         let key = subject.key();
         if key >= self.entries.len() {
             self.entries.resize(key + 1, (Time::NEVER, subject));
         }
-        let entry = &mut self.entries[key];
-        if at < entry.0 {
-            self.count += usize::from(entry.0 == Time::NEVER);
-            *entry = (at, subject);
-            self.queue.push(at, key as u32);
-        }
+        self.entries[key] = (at, subject);
+        self.queue.push(at, key as u32);
     }
 
     #[inline]

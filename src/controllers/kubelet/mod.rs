@@ -121,11 +121,6 @@ impl Kubelet {
     #[inline]
     pub fn observe_pod(&mut self, cluster: &Cluster, change: &PodChange) {
         let (pod, before, after) = (change.pod, change.before, change.after);
-        if after.is_waiting() || before.is_waiting() {
-            // Its timers are fetched from memory while the scheduler decides, or else just after.
-            self.startups.expect(pod);
-            self.completions.expect(pod);
-        }
         if !after.has(PodState::BOUND) && !before.has(PodState::BOUND) {
             return;
         }
@@ -322,7 +317,7 @@ impl Kubelet {
             self.expiries.ring_by(id, now + limit);
         }
         match self.timings.draw_startup(cluster, class) {
-            Some(startup) => self.startups.ring_by(id, now + startup),
+            Some(startup) => self.startups.start(id, now + startup),
             None => cluster.promote_pod(id, PodState::RUNNING),
         }
     }
@@ -334,7 +329,7 @@ impl Kubelet {
         let pod = cluster.pod(id);
         let (class, own) = (pod.class, pod.runtime());
         if let Some(runtime) = own.or_else(|| self.timings.of(cluster, class).runtime) {
-            self.completions.ring_by(id, cluster.now() + runtime);
+            self.completions.start(id, cluster.now() + runtime);
         }
     }
 

@@ -104,7 +104,7 @@ impl PodFactory {
     /// A pod from the owner's template, or `None` if admission refuses those.
     #[inline(always)]
     pub fn draft(&mut self, cluster: &mut Cluster, owner: OwnerId, admit: Admit) -> Option<NewPod> {
-        let revision = cluster.owner(owner).template()?.revision;
+        let revision = cluster.owner(owner).template_revision?;
         let name = cluster.generate_name(owner);
         let known = self.records.entry(owner).admitted;
         let is_fresh =

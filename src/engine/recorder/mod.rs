@@ -106,7 +106,7 @@ impl Recorder {
             return self.workloads.end_tick(cluster, |_, _| {});
         };
         self.workloads.end_tick(cluster, |index, sample| {
-            chronicle.sample_workload(cluster.now(), index, sample);
+            chronicle.sample_workload(cluster.now(), index, *sample);
         });
         chronicle.sample_cluster(cluster.now(), self.fleet.sample(cluster));
     }

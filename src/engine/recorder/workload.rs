@@ -186,7 +186,7 @@ impl Workload {
     }
 
     #[inline]
-    pub fn end_tick(&mut self, cluster: &Cluster, reaches: &Reaches) -> WorkloadSample {
+    pub fn end_tick(&mut self, cluster: &Cluster, reaches: &Reaches) -> &WorkloadSample {
         self.availability = self.availability.until(cluster.now(), &self.sample);
         if std::mem::take(&mut self.needs_recount) {
             self.recount(cluster, reaches);
@@ -202,7 +202,7 @@ impl Workload {
         self.sample.desired = self.desired();
         self.sample.ready = self.ready;
         self.availability.note(&self.sample, cluster.now());
-        self.sample
+        &self.sample
     }
 
     /// Whether it is on so many nodes that an empty one coming or going may change its skew.

@@ -139,7 +139,7 @@ impl Workloads {
 
     /// Brings the touched workloads up to date, and shows each to `watch`.
     #[inline]
-    pub fn end_tick(&mut self, cluster: &Cluster, mut watch: impl FnMut(usize, WorkloadSample)) {
+    pub fn end_tick(&mut self, cluster: &Cluster, mut watch: impl FnMut(usize, &WorkloadSample)) {
         if std::mem::take(&mut self.have_nodes_changed) {
             self.touch_affected_by_nodes();
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::cluster::{ClassId, Cluster, IdVec, NodeId};
+use crate::cluster::{ClassId, Cluster, IdVec, NodeId, prefetch};
 use crate::model::pod::PodSpec;
 use crate::model::selector::NodeSelector;
 use crate::scheduler::plan::{Plan, Planner};
@@ -79,6 +79,9 @@ impl Plans {
                 Some(NodeSelector::pinned_to(cluster.node(node).name().clone()));
             (plan, self.loaded) = (Arc::new(self.make(class, &spec, cluster, snapshot)), None);
         }
+        // These arrive from memory while the tallies are brought up to date.
+        plan.checks.iter().for_each(prefetch);
+        plan.scorers.iter().for_each(prefetch);
         snapshot.refresh(cluster, &plan.rules, &plan.tallies);
         self.current = plan;
     }

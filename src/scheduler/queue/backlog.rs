@@ -8,6 +8,8 @@
 //! A crowded class's line also takes pods that have room somewhere, but that spreading, affinity or
 //! ports keep out. Any change may open a node for those, so such a line looks at all open nodes.
 
+use std::ops::Range;
+
 use super::room::Room;
 use super::size_index::{Size, SizeIndex};
 use super::turns::{Standing, Ticket};
@@ -242,11 +244,10 @@ impl Line {
                 .filter(|&slot| slot >= from)
                 .min();
             let size = room.on(node);
-            let fitting = size.and_then(|size| self.index.first_fitting(size, from, first));
+            let fetch =
+                |slots: Range<usize>| self.tickets[slots].iter().step_by(2).for_each(prefetch);
+            let fitting = size.and_then(|size| self.index.find(size, from, first, &fetch));
             let was_cut_short = size.is_some() && first != usize::MAX;
-            if let Some(slot) = fitting {
-                prefetch(&self.tickets[slot]);
-            }
             first = own.into_iter().chain(fitting).fold(first, usize::min);
             own.is_some() || fitting.is_some() || was_cut_short
         });

@@ -6,6 +6,9 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch, i16x16};
+
 use crate::scheduler::lanes::positions;
 
 const BANDS: usize = 16;
@@ -64,13 +67,9 @@ impl Least {
     };
 
     #[inline(always)]
-    fn may_fit(&self, (cpu, memory): Rounded) -> bool {
-        // A band that is too large leaves a sign bit, which lets the compiler use vectors.
-        let mut all = -1;
-        for band in 0..BANDS {
-            all &= cpu.wrapping_sub(self.cpu[band]) | memory.wrapping_sub(self.memory[band]);
-        }
-        all >= 0
+    fn may_fit<S: Simd>(&self, simd: S, (cpu, memory): Rounded) -> bool {
+        let has_cpu = i16x16::from_slice(simd, &self.cpu).simd_le(cpu);
+        (has_cpu & i16x16::from_slice(simd, &self.memory).simd_le(memory)).any_true()
     }
 
     fn band(&self, band: usize) -> Rounded {
@@ -80,6 +79,19 @@ impl Least {
     fn set_band(&mut self, band: usize, least: Rounded) {
         (self.cpu[band], self.memory[band]) = least;
     }
+}
+
+/// A bit for each subtree that may have a pod that fits.
+#[inline(always)]
+fn hopeful(subtrees: &[Least], room: Rounded) -> u64 {
+    // Wider vectors would not repay the choosing of them.
+    dispatch!(Level::baseline(), simd => {
+        let mut bits = 0;
+        for least in subtrees.iter().rev() {
+            bits = bits << 1 | u64::from(least.may_fit(simd, room));
+        }
+        bits
+    })
 }
 
 fn lesser(one: Rounded, other: Rounded) -> Rounded {
@@ -159,13 +171,24 @@ impl SizeIndex {
 
     /// The first slot in `from..to` whose pod fits in `room`.
     pub fn first_fitting(&self, room: Size, from: usize, to: usize) -> Option<usize> {
+        self.find(room, from, to, &|_| {})
+    }
+
+    /// As `first_fitting`. `expect` hears of the few slots that are about to be looked at.
+    pub fn find(
+        &self,
+        room: Size,
+        from: usize,
+        to: usize,
+        expect: &impl Fn(Range<usize>),
+    ) -> Option<usize> {
         let to = to.min(self.sizes.len());
         let Some(top) = self.levels.len().checked_sub(1) else {
             return self.scan(room, from..to);
         };
         let rounded = room.rounded();
-        let is_hopeful = from < to && self.levels[top][0].may_fit(rounded);
-        is_hopeful.then(|| self.search(top, (room, rounded), from..to))?
+        let is_hopeful = from < to && hopeful(&self.levels[top], rounded) != 0;
+        is_hopeful.then(|| self.search(top, (room, rounded), from..to, expect))?
     }
 
     /// `slots` are at most a leaf's.
@@ -178,20 +201,24 @@ impl SizeIndex {
     }
 
     /// `slots` are under one node of the level, which may have a pod that fits.
-    fn search(&self, level: usize, room: (Size, Rounded), slots: Range<usize>) -> Option<usize> {
+    fn search(
+        &self,
+        level: usize,
+        room: (Size, Rounded),
+        slots: Range<usize>,
+        expect: &impl Fn(Range<usize>),
+    ) -> Option<usize> {
         if level == 0 {
+            expect(slots.clone());
             return self.scan(room.0, slots);
         }
         let shift = LEAF.ilog2() + FAN_OUT.ilog2() * (level as u32 - 1);
         let first = slots.start >> shift;
-        let children = self.levels[level - 1][first..=(slots.end - 1) >> shift].iter();
-        let hopeful = children.rfold(0, |bits, child| {
-            bits << 1 | u64::from(child.may_fit(room.1))
-        });
-        positions(0, hopeful).find_map(|index| {
+        let children = &self.levels[level - 1][first..=(slots.end - 1) >> shift];
+        positions(0, hopeful(children, room.1)).find_map(|index| {
             let start = (first + index) << shift;
             let within = slots.start.max(start)..slots.end.min(start + (1 << shift));
-            self.search(level - 1, room, within)
+            self.search(level - 1, room, within, expect)
         })
     }
 
