@@ -1,13 +1,13 @@
 //! A plan's checks, run for one pod: on blocks of nodes as they are, or on one node as it might be.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 use smallvec::SmallVec;
 
 use super::cache::ResourceCache;
 use super::{Guest, Trial};
 use crate::cluster::{Class, Cluster, NodeId, Pod, PodId, ResourceId};
 use crate::model::Text;
-use crate::scheduler::lanes::{WIDTH, positions};
+use crate::scheduler::lanes::{Lanes, WIDTH, positions};
 use crate::scheduler::plan::{Check, Plan, Severity, Test};
 
 use crate::scheduler::plugins::node_resources::{Demand, shortage_reason};
@@ -43,6 +43,12 @@ impl Attempt<'_> {
             && !is_named
             && self.plan.checks_room
             && self.plan.resources.weights.are_small()
+    }
+
+    #[inline(never)]
+    pub fn exact_resource_scores(&self, block: usize) -> Lanes {
+        let (settings, nodes) = (&self.plan.resources, (&self.snapshot.columns, block));
+        dispatch!(self.level, simd => self.demand.score(simd, settings, settings.weights, nodes))
     }
 
     /// Clears the bits of the nodes that fail a check, in the blocks from `first` on.

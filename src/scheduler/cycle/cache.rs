@@ -4,29 +4,19 @@
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
+use super::batch::{Batch, Block};
 use super::{Attempt, Slice};
-use crate::scheduler::lanes::{Lanes, Singles, before, positions};
-use crate::scheduler::snapshot::Amount;
+use crate::scheduler::lanes::{Singles, before};
 
 /// A thread is worth waking for this many blocks.
-const BLOCKS_A_THREAD: usize = 96;
+const BLOCKS_A_THREAD: usize = 224;
 
 /// The scores of this many blocks stay in the processor's first cache between two passes.
 const BLOCKS_A_BATCH: usize = 32;
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Block {
-    /// What the rest holds for.
-    stamp: u64,
-    fits: u64,
-    /// A score that no node with room exceeds, and those that have it, which may be none.
-    top_score: f32,
-    top_nodes: u64,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct ResourceCache {
@@ -37,71 +27,6 @@ pub struct ResourceCache {
     version: u64,
     /// The version for which threads have already run ahead.
     warmed: u64,
-}
-
-/// The blocks of the cache from `first` on, which one thread has to itself.
-struct Part<'a> {
-    version: u64,
-    first: usize,
-    blocks: &'a mut [Block],
-    scores: &'a mut [Singles],
-}
-
-impl Part<'_> {
-    /// Works out a batch of blocks: those whose bits are set, counted from the index `start`.
-    /// Each pass is short, so that the processor can overlap one block with the next.
-    #[inline(always)]
-    fn assess<S: Simd>(&mut self, simd: S, attempt: &Attempt, start: usize, batch: u64) {
-        let (demand, columns) = (attempt.demand, &attempt.snapshot.columns);
-        let (blocks, scores) = (&mut self.blocks[start..], &mut self.scores[start..]);
-        let first = self.first + start;
-        for index in positions(0, batch) {
-            blocks[index] = Block {
-                stamp: columns.changed_at[first + index] + self.version,
-                fits: u64::MAX,
-                top_score: f32::MIN,
-                top_nodes: 0,
-            };
-        }
-        let mut with_room = batch;
-        for &(resource, amount) in &demand.needs {
-            let (columns, amount) = (columns.of(resource), Amount::new(amount));
-            for index in positions(0, batch) {
-                blocks[index].fits &= columns.with_free(simd, first + index, amount);
-                with_room &= !(u64::from(blocks[index].fits == 0) << index);
-            }
-        }
-        let mut unsure = with_room;
-        if let Some(estimator) = demand.estimator(&attempt.plan.resources, columns) {
-            for index in positions(0, with_room) {
-                let (block, nodes) = (first + index, blocks[index].fits);
-                unsure ^=
-                    u64::from(estimator.score(simd, block, nodes, &mut scores[index])) << index;
-            }
-        }
-        for index in positions(0, unsure) {
-            scores[index] = Singles::of(&attempt.exact_resource_scores(first + index));
-        }
-        // The batch shares one top score, so that no block waits for its own maximum.
-        let mut greatest = S::f32s::splat(simd, f32::MIN);
-        for index in positions(0, with_room) {
-            greatest = greatest.max(scores[index].greatest(simd, blocks[index].fits));
-        }
-        let top_score = greatest.reduce_max();
-        for index in positions(0, with_room) {
-            let block = &mut blocks[index];
-            block.top_score = top_score;
-            block.top_nodes = block.fits & scores[index].at_least(simd, top_score);
-        }
-    }
-}
-
-impl Attempt<'_> {
-    #[inline(never)]
-    pub fn exact_resource_scores(&self, block: usize) -> Lanes {
-        let (settings, nodes) = (&self.plan.resources, (&self.snapshot.columns, block));
-        dispatch!(self.level, simd => self.demand.score(simd, settings, settings.weights, nodes))
-    }
 }
 
 impl ResourceCache {
@@ -129,22 +54,18 @@ impl ResourceCache {
             stale |= u64::from(is_stale & (words[index] != 0)) << index;
         }
         if stale != 0 {
-            self.refresh(attempt, first, stale);
+            let batch = Batch {
+                attempt,
+                version: self.version,
+                first,
+                blocks: &mut self.blocks[first..],
+                scores: &mut self.scores[first..],
+            };
+            batch.work_out(stale);
         }
         for (nodes, cached) in words.iter_mut().zip(&self.blocks[range]) {
             *nodes &= cached.fits;
         }
-    }
-
-    #[inline(never)]
-    fn refresh(&mut self, attempt: &Attempt, first: usize, stale: u64) {
-        let mut part = Part {
-            version: self.version,
-            first,
-            blocks: &mut self.blocks[first..],
-            scores: &mut self.scores[first..],
-        };
-        dispatch!(attempt.level, simd => part.assess(simd, attempt, 0, stale));
     }
 
     /// For a block in which `keep_fitting` has left any node.
@@ -208,16 +129,20 @@ impl ResourceCache {
             .par_chunks_mut(each)
             .zip(self.scores[window.clone()].par_chunks_mut(each));
         shares.enumerate().for_each(|(share, (blocks, scores))| {
-            let count = blocks.len();
-            let mut part = Part {
-                version,
-                first: window.start + share * each,
-                blocks,
-                scores,
-            };
-            for start in (0..count).step_by(BLOCKS_A_BATCH) {
-                let batch = before(BLOCKS_A_BATCH.min(count - start));
-                dispatch!(attempt.level, simd => part.assess(simd, attempt, start, batch));
+            let batches = blocks
+                .chunks_mut(BLOCKS_A_BATCH)
+                .zip(scores.chunks_mut(BLOCKS_A_BATCH));
+            let firsts = (window.start + share * each..).step_by(BLOCKS_A_BATCH);
+            for ((blocks, scores), first) in batches.zip(firsts) {
+                let all = before(blocks.len());
+                let batch = Batch {
+                    attempt,
+                    version,
+                    first,
+                    blocks,
+                    scores,
+                };
+                batch.work_out(all);
             }
         });
     }

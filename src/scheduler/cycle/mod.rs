@@ -1,6 +1,7 @@
 //! One scheduling cycle: filter, score and pick, or else diagnose and look for victims.
 
 mod attempt;
+mod batch;
 mod cache;
 mod diagnosis;
 mod plans;

@@ -212,21 +212,22 @@ fn count_in(
         .get_index_mut(id.index())
         .expect("tallies are never removed");
     let topology = shape.topologies.get(key.topology);
-    let domain = if tally.made_for != Some(key.stamp(shape)) {
-        None
-    } else if key.is_lasting(shape) {
+    let is_lasting = key.is_lasting(shape);
+    if tally.made_for != Some(key.stamp(shape)) || (is_lasting && topology.is_unread(node)) {
+        tally.made_for = None;
+        return;
+    }
+    let domain = if is_lasting {
         topology.domain_of_node(node)
     } else {
         let position = shape.order.position(node);
-        Some(position.and_then(|position| shape.counted_domain(key, position)))
+        position.and_then(|position| shape.counted_domain(key, position))
     };
     let step = match key.counted {
         Counted::ActiveMembers(_) => change.step(|state| state.is_placed() && state.is_active()),
         _ => change.step(PodState::is_placed),
     };
-    match domain {
-        Some(Some(domain)) => tally.add(topology, domain, step),
-        Some(None) => {}
-        None => tally.made_for = None,
+    if let Some(domain) = domain {
+        tally.add(topology, domain, step);
     }
 }

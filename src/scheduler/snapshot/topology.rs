@@ -71,13 +71,18 @@ impl Topology {
         (domain != NO_DOMAIN).then_some(domain as usize)
     }
 
-    /// As `domain`, whatever the order, where nodes share domains. The outer `None` is "unknown".
+    /// Whether a node has come, gone or changed its value since the last layout.
     #[inline(always)]
-    pub(super) fn domain_of_node(&self, node: NodeId) -> Option<Option<usize>> {
-        match self.value_of.get(node).unwrap_or(&Value::Lacking) {
-            Value::Unread => None,
-            Value::Lacking => Some(None),
-            Value::At(value) => Some(Some(self.domain_of_value[*value as usize] as usize)),
+    pub(super) fn is_unread(&self, node: NodeId) -> bool {
+        matches!(self.value_of.get(node), Some(Value::Unread))
+    }
+
+    /// As `domain`, whatever the order, where nodes share domains.
+    #[inline(always)]
+    pub(super) fn domain_of_node(&self, node: NodeId) -> Option<usize> {
+        match self.value_of.get(node)? {
+            Value::At(value) => Some(self.domain_of_value[*value as usize] as usize),
+            Value::Lacking | Value::Unread => None,
         }
     }
 
@@ -120,14 +125,11 @@ impl Topology {
         blocks: impl Iterator<Item = (usize, u64)> + Clone,
         domains: &mut Bits,
     ) -> usize {
-        let labelled = blocks
-            .filter(|(_, nodes)| *nodes != 0)
-            .map(|(block, nodes)| {
-                (
-                    block,
-                    self.labelled().map_or(nodes, |all| nodes & all[block]),
-                )
-            });
+        let all = self.labelled();
+        let labelled = blocks.filter(|(_, nodes)| *nodes != 0);
+        let labelled =
+            labelled.map(|(block, nodes)| (block, all.map_or(nodes, |all| nodes & all[block])));
+        // Clearing one word is not worth a call.
         if self.domains <= WIDTH && domains.0.len() == 1 {
             domains.0[0] = 0;
         } else {

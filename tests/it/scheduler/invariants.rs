@@ -88,7 +88,7 @@ fn no_shortcut_and_no_kind_of_vector_changes_a_run() {
 #[test]
 fn threads_do_not_change_a_run_that_scores_many_nodes() {
     let jobs = json!({"name": "jobs", "count": 40, "requests": {"cpu": {"uniform": {"min": 1, "max": 3}}, "memory": "1Gi"}});
-    let pools = [4, 5, 7].map(|cpu| json!({"name": format!("cpu{cpu}"), "count": 4200, "allocatable": {"cpu": cpu, "memory": "8Gi"}}));
+    let pools = [4, 5, 7].map(|cpu| json!({"name": format!("cpu{cpu}"), "count": 9600, "allocatable": {"cpu": cpu, "memory": "8Gi"}}));
     let objects = [
         json!({"apiVersion": "podsim/v1", "kind": "Scenario", "metadata": {"name": "wide"}, "spec": {"nodePools": pools, "arrivals": [jobs]}}),
         json!({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", "percentageOfNodesToScore": 100}),
