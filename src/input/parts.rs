@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use memchr::memmem;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::error::Problem;
@@ -18,7 +19,7 @@ const CUT_BYTES_MIN: usize = 64 << 10;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Format {
     Json,
-    /// What its indentation shows to be one item of a JSON list. It fails to parse if it is not.
+    /// What its layout shows to be one item of a JSON list. It fails to parse if it is not.
     JsonItem,
     Yaml,
     /// One `- ` item of a YAML list. It fails to parse if it uses an anchor of another item.
@@ -85,31 +86,50 @@ fn is_list_kind(kind: &str) -> bool {
     kind.is_empty() || kind.ends_with("List")
 }
 
-/// Where the objects are that begin a line at the same indentation as the first one to do so.
-fn indented_objects(file: &str) -> Option<Vec<Range<usize>>> {
-    let head = &file[..file.floor_char_boundary(CUT_BYTES_MIN)];
-    let line = head.lines().skip(1).find(|line| line.trim() == "{")?;
-    let indentation = &line[..line.find('{')?];
-    let (opening, closing) = (format!("\n{indentation}{{"), format!("\n{indentation}}}"));
-    let starts = memmem::find_iter(file.as_bytes(), &opening).map(|at| at + opening.len() - 1);
-    let starts: Vec<_> = starts.collect();
-    let end = file.rfind(&closing)? + closing.len();
-    let item = |pair: &[usize]| {
-        let text = file[pair[0]..pair[1]].trim_ascii_end().strip_suffix(',')?;
-        Some(pair[0]..pair[0] + text.len())
-    };
-    let last = starts
-        .last()
-        .filter(|&&start| start < end)
-        .map(|&start| start..end);
-    starts.windows(2).map(item).chain([last]).collect()
+/// Where the JSON value ends that begins at `start`.
+fn end_of_value(file: &str, start: usize) -> Option<usize> {
+    let mut values = serde_json::Deserializer::from_str(&file[start..]).into_iter::<IgnoredAny>();
+    values.next()?.ok()?;
+    Some(start + values.byte_offset())
 }
 
-/// The items of a list as kubectl prints it. Finding them by their indentation spares a pass of the
+/// Where a list's first item begins.
+fn first_item(file: &str) -> Option<usize> {
+    let (_, rest) = file.split_once("\"items\"")?;
+    let list = rest.trim_start().strip_prefix(':')?.trim_start();
+    let item = list.strip_prefix('[')?.trim_start();
+    item.starts_with('{').then_some(file.len() - item.len())
+}
+
+/// Where a list's items are, if all are parted as the first two are: by the same line break and
+/// indentation or, on one line, by the same spaces and first key.
+fn items_by_layout(file: &str) -> Option<Vec<Range<usize>>> {
+    let first = first_item(file)?;
+    let end = end_of_value(file, first)?;
+    let second = file[end..].trim_start().strip_prefix(',')?.trim_start();
+    let gap = &file[end..file.len() - second.len()];
+    let opening = if gap.contains('\n') {
+        "{"
+    } else {
+        second.split_inclusive(':').next()?
+    };
+    let seam = format!("}}{gap}{opening}");
+    let (mut items, mut start) = (Vec::new(), first);
+    for at in memmem::find_iter(&file.as_bytes()[first..], &seam) {
+        let end = first + at + '}'.len_utf8();
+        items.push(start..end);
+        start = end + gap.len();
+    }
+    items.push(start..end_of_value(file, start)?);
+    // If the first item holds such a seam, the others will too.
+    (items[0].end == end).then_some(items)
+}
+
+/// The items of a list as a program prints it. Finding them by their layout spares a pass of the
 /// parser over the whole file, which only one core could make.
 fn json_items(source: &Arc<Source>) -> Option<Vec<Part<'_>>> {
     let file = source.text.as_str();
-    let ranges = indented_objects(file)?;
+    let ranges = items_by_layout(file)?;
     let (before, after) = (&file[..ranges.first()?.start], &file[ranges.last()?.end..]);
     let frame = format!("{before}0{after}");
     let outline: Outline = serde_json::from_str(&frame).ok()?;

@@ -54,10 +54,14 @@ fn lists_arrays_and_streams_of_json_give_their_items() {
 }
 
 #[test]
-fn a_long_json_list_gives_its_items_however_it_is_indented() {
-    let expected: Vec<_> = (1000..1500).map(|index| format!("pod-{index}")).collect();
+fn a_long_json_list_gives_its_items_however_it_is_laid_out() {
+    let expected: Vec<_> = (1000..2000).map(|index| format!("pod-{index}")).collect();
     let pods: Vec<_> = expected.iter().map(|name| json_pod(name)).collect();
     let pretty = |list: serde_json::Value| serde_json::to_string_pretty(&list).unwrap();
+    let compact = |list: serde_json::Value| list.to_string();
+    let strays = ["a", "b", "c"].map(json_pod);
+    let mut with_strays = pods.clone();
+    with_strays[7]["status"] = json!({"others": strays});
     let usual = pretty(json!({"kind": "List", "items": pods}));
     let forms = [
         usual.replace('\n', "\r\n"),
@@ -70,6 +74,10 @@ fn a_long_json_list_gives_its_items_however_it_is_indented() {
         pretty(json!({"kind": "List", "a": [json_pod("stray")], "items": pods})),
         pretty(json!({"kind": "List", "items": pods, "z": [json_pod("stray")]})),
         usual,
+        compact(json!({"kind": "List", "items": pods})),
+        compact(json!({"kind": "List", "a": {"items": strays}, "items": pods})),
+        compact(json!({"kind": "List", "items": pods, "z": strays})),
+        compact(json!({"kind": "List", "items": with_strays})),
     ];
     for (index, text) in forms.iter().enumerate() {
         assert!(text.len() > 64 << 10, "form {index} is too short to be cut");
