@@ -10,6 +10,8 @@ const BATCH_MIN: usize = 64;
 const BATCHES: usize = 6;
 /// The times of this many timers decide where a batch ends.
 const SAMPLES: usize = 48;
+/// From this many timers on, sorting by digits is quicker than comparing.
+const RADIX_SORT_MIN: usize = 512;
 const LOOK_AHEAD: usize = 12;
 
 /// How much a part of the simulation still has to do. The busiest part decides for the whole.
@@ -187,28 +189,12 @@ impl<E: Copy> EventQueue<E> {
         }
         self.horizon = self.end_of_batch();
         let mut batch = Vec::from(std::mem::take(&mut self.batch));
-        let (mut taken, mut kept) = (0, 0);
-        let count = self
-            .far
-            .iter()
-            .filter(|timer| timer.at <= self.horizon)
-            .count();
-        batch.extend(
-            self.far
-                .first()
-                .iter()
-                .flat_map(|&&any| std::iter::repeat_n(any, count + 1)),
-        );
-        // Each timer is written to both lists, as a branch would be mispredicted.
-        for index in 0..self.far.len() {
-            let timer = self.far[index];
-            (batch[taken], self.far[kept]) = (timer, timer);
-            taken += usize::from(timer.at <= self.horizon);
-            kept += usize::from(timer.at > self.horizon);
+        move_due(&mut self.far, &mut batch, self.horizon);
+        if batch.len() < RADIX_SORT_MIN {
+            batch.sort_by_key(|timer| timer.at);
+        } else {
+            radsort::sort_by_key(&mut batch, |timer| timer.at.since_start().as_micros());
         }
-        self.far.truncate(kept);
-        batch.truncate(taken);
-        batch.sort_by_key(|timer| timer.at);
         self.batch = batch.into();
     }
 
@@ -225,6 +211,25 @@ impl<E: Copy> EventQueue<E> {
     }
 }
 
+/// Moves the timers that are due by `horizon` into the empty list `due`. Both keep their order.
+fn move_due<E: Copy>(timers: &mut Vec<Timer<E>>, due: &mut Vec<Timer<E>>, horizon: Time) {
+    let Some(&filler) = timers.first() else {
+        return;
+    };
+    // Each timer is written to both lists, as a branch would be mispredicted.
+    let count = timers.iter().filter(|timer| timer.at <= horizon).count();
+    due.resize(count + 1, filler);
+    let (mut taken, mut kept) = (0, 0);
+    for index in 0..timers.len() {
+        let timer = timers[index];
+        (due[taken], timers[kept]) = (timer, timer);
+        taken += usize::from(timer.at <= horizon);
+        kept += usize::from(timer.at > horizon);
+    }
+    timers.truncate(kept);
+    due.truncate(taken);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -238,7 +243,7 @@ mod tests {
         let mut pushed = 0;
         for round in 0..200 {
             let now = Time::ZERO + Span::seconds(round);
-            for _ in 0..[1, 3, 500][random.below(3)] {
+            for _ in 0..[1, 3, 2000][random.below(3)] {
                 let at = now + Span::seconds(random.below(20) as i64);
                 queue.push(at, pushed);
                 expected.push((at, pushed));
