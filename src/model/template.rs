@@ -81,7 +81,7 @@ fn assemble(
         let mut value = source.to_value();
         value["metadata"]["annotations"][keys::REVISION] =
             format!("{revision:016x}-{hash:016x}").into();
-        source = JsonText::of(&value);
+        source = JsonText::verbatim(&value.to_string());
     }
     Ok(PodTemplate {
         labels: metadata.labels,

@@ -11,15 +11,11 @@ impl Backlog {
         let mut smallest = OrderedMap::<_, Vec<Requests>>::default();
         let waiting = cluster.pods().filter(|(_, pod)| pod.state.is_waiting());
         for (_, pod) in waiting.take(cluster.pod_counts().waiting as usize) {
-            let sizes = smallest
-                .entry((pod.class, cluster.requests(pod).other))
-                .or_default();
-            if !sizes
-                .iter()
-                .any(|size| is_within(size, cluster.requests(pod)))
-            {
-                sizes.retain(|size| !is_within(cluster.requests(pod), size));
-                sizes.push(*cluster.requests(pod));
+            let own = cluster.requests(pod);
+            let sizes = smallest.entry((pod.class, own.other)).or_default();
+            if !sizes.iter().any(|size| is_within(size, own)) {
+                sizes.retain(|size| !is_within(own, size));
+                sizes.push(*own);
             }
         }
         Backlog(smallest)

@@ -21,10 +21,6 @@ const PUNCTUATION_PER_TOKEN: usize = 6;
 pub struct JsonText(Arc<str>);
 
 impl JsonText {
-    pub fn of(value: &impl Serialize) -> JsonText {
-        JsonText(serde_json::to_string(value).unwrap_or_default().into())
-    }
-
     /// From text that claims to be JSON.
     pub fn verbatim(text: &str) -> JsonText {
         JsonText(text.into())
