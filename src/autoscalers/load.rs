@@ -199,7 +199,7 @@ impl Loads {
         };
         demand.seconds_overloaded = demand.seconds_overloaded_at(cluster.now());
         demand.counted_until = cluster.now();
-        demand.ready_millis += sign * cluster.requests(cluster.pod(change.pod)).cpu_millis;
+        demand.ready_millis += sign * cluster.requests_of(change.pod).cpu_millis;
     }
 
     fn demand_on(&mut self, cluster: &Cluster, owner: OwnerId) -> Option<&mut Demand> {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::time::{Span, Time};
 
-const PODS_A_NODE_USUAL: usize = 16;
+const PODS_A_NODE_USUAL: usize = 32;
 
 /// A pod about to be added. All but a dumped pod leave most of this as `NewPod::new` sets it.
 #[derive(Clone, Debug)]
@@ -118,6 +118,16 @@ impl Cluster {
         self.journal_pod(id, "Scheduled", || None);
     }
 
+    /// As `bind_pod` for each, with less waiting for memory.
+    pub fn bind_pods(&mut self, bindings: &[(PodId, NodeId)]) {
+        for &(_, node) in bindings {
+            self.prefetch_next_place(node);
+        }
+        for &(pod, node) in bindings {
+            self.bind_pod(pod, node);
+        }
+    }
+
     /// Adds any of `RUNNING`, `READY` and `AVAILABLE`, in one change.
     pub fn promote_pod(&mut self, id: PodId, facts: PodState) {
         let pod = &mut self.pods.slots[id.slot()];
@@ -187,7 +197,7 @@ impl Cluster {
             return;
         }
         self.reindex(&self.change_to(id, PodState::ABSENT));
-        let requests = *self.requests(self.pod(id));
+        let requests = *self.requests_of(id);
         if requests != self.class(class).requests {
             self.pods.set_requests(id, requests);
         }

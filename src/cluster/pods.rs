@@ -218,6 +218,11 @@ impl Cluster {
         self.pods.requests(pod, &self.classes)
     }
 
+    #[inline(always)]
+    pub fn requests_of(&self, id: PodId) -> &Requests {
+        self.requests(self.pod(id))
+    }
+
     /// The pod, unless it has been removed.
     #[inline]
     pub fn live_pod(&self, id: PodId) -> Option<&Pod> {

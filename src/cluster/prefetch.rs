@@ -15,9 +15,15 @@ fearless_simd::kernel!(
 /// Starts loading a value into the cache. It has no other effect.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
+    prefetch_at(std::ptr::from_ref(value));
+}
+
+/// The address is never read, so it may be any.
+#[inline(always)]
+fn prefetch_at<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
-        let start = std::ptr::from_ref(value).cast::<i8>();
+        let start = address.cast::<i8>();
         for line in 0..size_of::<T>().div_ceil(64) {
             fetch(sse2, start.wrapping_add(line * 64));
         }
@@ -25,7 +31,7 @@ pub fn prefetch<T>(value: &T) {
             fetch(sse2, start.wrapping_add(size_of::<T>() - 1));
         }
     }
-    let _ = value;
+    let _ = address;
 }
 
 impl Cluster {
@@ -35,6 +41,20 @@ impl Cluster {
         let node = self.node(id);
         prefetch(&node.allocatable);
         prefetch(&node.scored_memory_bytes);
+    }
+
+    /// For what binding a pod to a node changes.
+    #[inline(always)]
+    pub fn prefetch_node(&self, id: NodeId) {
+        let node = self.node(id);
+        prefetch(&node.requested);
+        prefetch(&node.pods);
+    }
+
+    /// For where the node will list its next pod.
+    #[inline(always)]
+    pub(super) fn prefetch_next_place(&self, id: NodeId) {
+        prefetch_at(self.node(id).pods.as_ptr_range().end);
     }
 
     /// For the pod with this `PodId::slot`.

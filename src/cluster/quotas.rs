@@ -101,7 +101,7 @@ impl Ledger {
 
     /// Moves a pod's charges from what it owed in one state to what it owes in another.
     fn rebook(&mut self, cluster: &Cluster, id: PodId, before: PodState, after: PodState) {
-        let (class, requests) = (cluster.pod(id).class, *cluster.requests(cluster.pod(id)));
+        let (class, requests) = (cluster.pod(id).class, *cluster.requests_of(id));
         self.prepare_bill(cluster, class);
         let charges = &self.bills[&class].charges;
         for &(account, charge) in charges {

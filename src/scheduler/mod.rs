@@ -135,12 +135,19 @@ impl Scheduler {
     pub fn plan_ahead(&mut self, cluster: &mut Cluster) {
         self.placer.snapshot.follow(cluster);
         self.placer.snapshot.refresh_columns(cluster);
-        for class in cluster.class_ids() {
-            if cluster.class(class).counts.waiting > 0 && self.accepts(class, cluster) {
-                self.placer
-                    .plans
-                    .of(class, cluster, &mut self.placer.snapshot);
-            }
+        let mut classes: Vec<_> = cluster.class_ids().collect();
+        classes.retain(|&class| {
+            cluster.class(class).counts.waiting > 0 && self.accepts(class, cluster)
+        });
+        let Placer {
+            snapshot, plans, ..
+        } = &mut self.placer;
+        // A class's terms outdate the plans of those that they select, so all terms come first.
+        for &class in &classes {
+            snapshot.learn_terms(class, cluster);
+        }
+        for class in classes {
+            plans.of(class, cluster, snapshot);
         }
         self.queue.wake(cluster, &mut self.placer, false);
     }
@@ -195,8 +202,12 @@ impl Scheduler {
             }
             if cluster.changes().len() > LOG_LENGTH_MAX {
                 self.is_mid_pass = true;
-                return;
+                break;
             }
+        }
+        self.placer.snapshot.commit(cluster);
+        if self.is_mid_pass {
+            return;
         }
         let uses_lines = self.placer.takes_shortcuts && self.latency.is_none();
         self.queue

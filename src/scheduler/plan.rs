@@ -77,6 +77,8 @@ pub struct Plan {
     pub leading_rules: usize,
     /// False only if the profile has turned the Fit filter off.
     pub checks_room: bool,
+    /// Whether any check or scorer goes node by node, and may look at the pods there.
+    pub visits_nodes: bool,
     /// Those that depend on the other feasible nodes. Each comes with its weight.
     pub scorers: Vec<(Plugin, f64, Scorer)>,
     /// Plugins that give every node the same score.
@@ -95,6 +97,15 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether finding a node, and binding to it, need nothing but the snapshot.
+    #[inline]
+    pub fn reads_snapshot_alone(&self) -> bool {
+        !self.visits_nodes
+            && !self.is_fleeting
+            && self.named_nodes.is_none()
+            && self.delayed_claims.is_none()
+    }
+
     /// Whether its filters' answer for a node depends on that node and its pods alone.
     pub fn is_node_local(&self) -> bool {
         self.filter_tallies == 0 && !self.is_fleeting
@@ -211,6 +222,7 @@ impl Planner<'_> {
     }
 
     pub fn check_each_node(&mut self, test: impl NodeTest + 'static, reason: &'static str) {
+        self.plan.visits_nodes = true;
         self.check(
             Test::PerNode(Box::new(test)),
             reason,

@@ -1,8 +1,10 @@
 //! What-ifs: the real filters and scores, asked without the queue.
 
+use fearless_simd::dispatch;
+
 use super::Scheduler;
 use super::cycle::{Placer, Terms, Trial, Workspace, filter};
-use super::lanes::{WIDTH, before, positions};
+use super::lanes::{STRETCH_WIDTH, Section};
 use crate::cluster::{ClassId, Cluster, NodeId, PodId};
 
 /// A copy of the cluster, to be changed at will, with a scheduler that follows it.
@@ -34,13 +36,20 @@ impl Placer {
                 .filter(|&position| attempt.admits(&mut Trial::new(&attempt, position)));
             return feasible.map(node_at).find(|&node| stop(node));
         }
-        (0..count.div_ceil(WIDTH)).find_map(|block| {
-            let mut words = [before(count - block * WIDTH)];
-            filter(&attempt, &mut workspace.cache, block, &mut words);
-            positions(block, words[0])
-                .map(node_at)
-                .find(|&node| stop(node))
-        })
+        let mut from = 0;
+        while from < count {
+            let range = from..attempt.round_up(from + 1).min(count);
+            let [feasible] = dispatch!(attempt.level, simd => {
+                let mut sections = [Section::of_range(simd, from / STRETCH_WIDTH, &range)];
+                filter(simd, &attempt, &mut workspace.cache, &mut sections);
+                sections
+            });
+            if let Some(node) = feasible.positions().map(node_at).find(|&node| stop(node)) {
+                return Some(node);
+            }
+            from = range.end;
+        }
+        None
     }
 }
 
@@ -93,9 +102,9 @@ impl Sandbox {
                 wants_message: true,
             },
         );
-        let node = decision.map_err(|failure| failure.message.unwrap_or_default().to_string())?;
-        self.placer.bind(&mut self.cluster, pod, node);
-        Ok(node)
+        let position =
+            decision.map_err(|failure| failure.message.unwrap_or_default().to_string())?;
+        Ok(self.placer.bind(&mut self.cluster, pod, position))
     }
 }
 

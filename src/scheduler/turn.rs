@@ -4,7 +4,7 @@ use super::Scheduler;
 use super::cycle::{Failure, Terms};
 use super::plugins::default_preemption::Preemption;
 use super::queue::Entry;
-use crate::cluster::{ClassId, Cluster, NodeId, PodId, Removal, Requests};
+use crate::cluster::{ClassId, Cluster, PodId, Removal, Requests};
 
 /// The longest message that an event can carry, in bytes.
 const EVENT_MESSAGE_MAX: usize = 1024;
@@ -49,12 +49,17 @@ impl Scheduler {
             wants_message: is_watched || is_news,
         };
         if is_watched {
+            self.placer.snapshot.commit(cluster);
             self.watch.look(id, terms.lot, cluster, &self.placer);
         }
         match self.decide(id, terms, cluster) {
-            Ok(node) => {
+            Ok(position) => {
                 self.queue.succeed(&entry);
-                self.placer.bind(cluster, id, node);
+                if self.queue.has_run_ahead() {
+                    self.placer.bind_soon(cluster, id, position);
+                } else {
+                    self.placer.bind(cluster, id, position);
+                }
             }
             Err(failure) => {
                 report_failure(id, &failure, is_news, cluster);
@@ -65,12 +70,7 @@ impl Scheduler {
     }
 
     #[inline]
-    fn decide(
-        &mut self,
-        id: PodId,
-        terms: Terms,
-        cluster: &mut Cluster,
-    ) -> Result<NodeId, Failure> {
+    fn decide(&mut self, id: PodId, terms: Terms, cluster: &mut Cluster) -> Result<usize, Failure> {
         if let Some((likeness, failure)) = &self.last_failure
             && likeness.clock == self.placer.snapshot.clock
             && self

@@ -72,7 +72,7 @@ impl Room {
             *amount += sign
                 * cluster
                     .resources
-                    .requested(cluster.requests(cluster.pod(pod)), *resource);
+                    .requested(cluster.requests_of(pod), *resource);
         }
     }
 }

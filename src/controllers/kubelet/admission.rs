@@ -40,7 +40,7 @@ fn admitted(cluster: &Cluster, pod: PodId, node: NodeId) -> impl Iterator<Item =
 
 fn check_resources(cluster: &Cluster, id: PodId, node_id: NodeId) -> Result<(), Rejection> {
     let (resources, node) = (&cluster.resources, cluster.node(node_id));
-    let requests = cluster.requests(cluster.pod(id));
+    let requests = cluster.requests_of(id);
     let mut taken = Amounts::default();
     for other in admitted(cluster, id, node_id) {
         taken.add_pod(cluster.requests(other), resources, 1);

@@ -101,7 +101,7 @@ impl Fleet {
             let node = self.occupancy.entry(id);
             node.pods = node.pods.wrapping_add_signed(step);
             if node.is_counted {
-                let requests = cluster.requests(cluster.pod(change.pod));
+                let requests = cluster.requests_of(change.pod);
                 self.usage.add_pod(cluster, requests, step.into());
             }
         }

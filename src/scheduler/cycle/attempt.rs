@@ -1,15 +1,14 @@
 //! A plan's checks, run for one pod: on blocks of nodes as they are, or on one node as it might be.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 use smallvec::SmallVec;
 
 use super::cache::ResourceCache;
 use super::{Guest, Trial};
 use crate::cluster::{Class, Cluster, NodeId, Pod, PodId, ResourceId};
 use crate::model::Text;
-use crate::scheduler::lanes::{Lanes, WIDTH, positions};
+use crate::scheduler::lanes::{Lanes, Precision, Section, Slice, WIDTH, narrow_each};
 use crate::scheduler::plan::{Check, Plan, Severity, Test};
-
 use crate::scheduler::plugins::node_resources::{Demand, shortage_reason};
 use crate::scheduler::profile::Profile;
 use crate::scheduler::snapshot::{Snapshot, TallyId};
@@ -35,14 +34,12 @@ impl Attempt<'_> {
         self.cluster.class(self.cluster.pod(pod).class)
     }
 
-    /// Whether searching leaves the exact resource scores of all feasible nodes in the cache.
+    /// `None` unless the search goes through the cache, which can then score the feasible nodes.
     #[inline(always)]
-    pub fn has_cached_scores(&self) -> bool {
+    pub fn cached_precision(&self) -> Option<Precision> {
         let is_named = self.pod.pin.is_some() || self.plan.named_nodes.is_some();
-        self.by_block
-            && !is_named
-            && self.plan.checks_room
-            && self.plan.resources.weights.are_small()
+        let is_cached = self.by_block && !is_named && self.plan.checks_room;
+        self.plan.resources.precision.filter(|_| is_cached)
     }
 
     #[inline(never)]
@@ -51,24 +48,24 @@ impl Attempt<'_> {
         dispatch!(self.level, simd => self.demand.score(simd, settings, settings.weights, nodes))
     }
 
-    /// Clears the bits of the nodes that fail a check, in the blocks from `first` on.
+    /// Keeps the nodes that pass a check.
     #[inline(always)]
-    pub fn narrow(
+    pub fn narrow<S: Simd>(
         &self,
+        simd: S,
         check: &Check,
         cache: &mut ResourceCache,
-        first: usize,
-        words: &mut [u64],
+        sections: &mut [Section],
     ) {
         match &check.test {
             Test::Rule(rule) => {
                 if let Some(passing) = self.snapshot.passing(*rule) {
-                    for (nodes, passing) in words.iter_mut().zip(&passing[first..]) {
-                        *nodes &= passing;
+                    for section in sections {
+                        section.keep_within(simd, passing);
                     }
                 }
             }
-            Test::Room => cache.keep_fitting(self, first, words),
+            Test::Room => cache.keep_fitting(simd, self, sections),
             Test::Skew {
                 tally,
                 allowance,
@@ -76,11 +73,11 @@ impl Attempt<'_> {
             } => {
                 let limit = self.least(*tally, *min_domains, None) + allowance;
                 let (tally, topology) = self.snapshot.tally(*tally);
-                tally.narrow(topology, (limit, false), first, words);
+                tally.narrow(simd, topology, (limit, false), sections);
             }
             Test::Apart(tally) => {
                 let (tally, topology) = self.snapshot.tally(*tally);
-                tally.narrow(topology, (0.0, false), first, words);
+                tally.narrow(simd, topology, (0.0, false), sections);
             }
             Test::Together {
                 tallies,
@@ -94,28 +91,26 @@ impl Attempt<'_> {
                     return;
                 }
                 for (tally, topology) in tallies.iter().map(|&tally| self.snapshot.tally(tally)) {
-                    tally.narrow(topology, (0.0, true), first, words);
+                    tally.narrow(simd, topology, (0.0, true), sections);
                 }
             }
-            Test::PerNode(test) => {
-                for (nodes, block) in words.iter_mut().zip(first..) {
-                    *nodes = keep_where(block, *nodes, &|position| {
-                        test.passes(self, &Trial::new(self, position))
-                    });
-                }
-            }
+            Test::PerNode(test) => narrow_each(sections, &|slice| {
+                keep_where(slice, &|position| {
+                    test.passes(self, &Trial::new(self, position))
+                })
+            }),
         }
     }
 
     /// Of nodes that pass as they are, those that also pass with the pods nominated to them.
-    pub fn narrow_by_nominations(&self, block: usize, nodes: u64) -> u64 {
-        let kept = self.snapshot.nominations.in_block(block);
-        nodes & !kept | self.admitted(block, nodes & kept)
+    pub fn narrow_by_nominations(&self, slice: Slice) -> u64 {
+        let nodes = slice.nodes & self.snapshot.nominations.in_block(slice.block);
+        slice.nodes & !nodes | self.admitted(Slice { nodes, ..slice })
     }
 
     /// The nodes that pass, found one by one.
-    pub fn admitted(&self, block: usize, nodes: u64) -> u64 {
-        keep_where(block, nodes, &|position| {
+    pub fn admitted(&self, slice: Slice) -> u64 {
+        keep_where(slice, &|position| {
             self.admits(&mut Trial::new(self, position))
         })
     }
@@ -249,8 +244,9 @@ impl Attempt<'_> {
     }
 }
 
-fn keep_where(block: usize, nodes: u64, test: &dyn Fn(usize) -> bool) -> u64 {
-    positions(block, nodes)
+fn keep_where(slice: Slice, test: &dyn Fn(usize) -> bool) -> u64 {
+    slice
+        .positions()
         .filter(|&position| test(position))
         .fold(0, |kept, position| kept | 1 << (position % WIDTH))
 }

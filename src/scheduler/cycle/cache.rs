@@ -1,32 +1,34 @@
-//! Room and resource scores for the present requests, a block at a time.
+//! Room and resource scores for the present requests.
 //!
 //! Pods of one size come in runs, and between two of them only the block just bound to changes.
 
 use std::ops::Range;
 
-use fearless_simd::Simd;
 use fearless_simd::prelude::*;
+use fearless_simd::{Simd, dispatch, u64x8};
 use rayon::prelude::*;
 
-use super::batch::{Batch, Block};
-use super::{Attempt, Slice};
-use crate::scheduler::lanes::{Singles, before};
+use super::Attempt;
+use super::known::Known;
+use crate::scheduler::lanes::{Lanes, Precision, STRETCH, STRETCH_WIDTH, Section, all_if};
 
-/// A thread is worth waking for this many blocks.
-const BLOCKS_A_THREAD: usize = 224;
-
-/// The scores of this many blocks stay in the processor's first cache between two passes.
-const BLOCKS_A_BATCH: usize = 32;
+/// A thread is worth waking for this many stretches.
+const STRETCHES_A_THREAD: usize = 28;
 
 #[derive(Clone, Debug, Default)]
 pub struct ResourceCache {
-    blocks: Vec<Block>,
-    /// Only the lanes of nodes with room mean anything.
-    scores: Vec<Singles>,
+    stretches: Vec<Known>,
     /// Goes up whenever the requests change.
     version: u64,
     /// The version for which threads have already run ahead.
     warmed: u64,
+}
+
+/// The cache, once it has the scores of a window.
+#[derive(Clone, Copy)]
+pub struct ResourceScores<'a> {
+    stretches: &'a [Known],
+    precision: Precision,
 }
 
 impl ResourceCache {
@@ -35,115 +37,92 @@ impl ResourceCache {
     }
 
     #[inline]
-    pub fn reserve(&mut self, blocks: usize) {
-        if self.blocks.len() < blocks {
-            self.blocks.resize(blocks, Block::default());
-            self.scores.resize(blocks, Singles::default());
+    pub fn reserve(&mut self, nodes: usize) {
+        if self.stretches.len() * STRETCH_WIDTH < nodes {
+            self.stretches
+                .resize_with(nodes.div_ceil(STRETCH_WIDTH), Known::default);
         }
     }
 
-    /// Clears the bits of the nodes without room, in up to `CHUNK` blocks from `first` on.
+    /// Keeps the nodes that have room.
     #[inline(always)]
-    pub fn keep_fitting(&mut self, attempt: &Attempt, first: usize, words: &mut [u64]) {
-        let range = first..first + words.len();
-        let changes = &attempt.snapshot.columns.changed_at[range.clone()];
-        let mut stale = 0;
-        for (index, cached) in self.blocks[range.clone()].iter().enumerate() {
-            // Both terms only ever go up, so their sum changes whenever either does.
-            let is_stale = cached.stamp != changes[index] + self.version;
-            stale |= u64::from(is_stale & (words[index] != 0)) << index;
-        }
-        if stale != 0 {
-            let batch = Batch {
-                attempt,
-                version: self.version,
-                first,
-                blocks: &mut self.blocks[first..],
-                scores: &mut self.scores[first..],
-            };
-            batch.work_out(stale);
-        }
-        for (nodes, cached) in words.iter_mut().zip(&self.blocks[range]) {
-            *nodes &= cached.fits;
+    pub fn keep_fitting<S: Simd>(&mut self, simd: S, attempt: &Attempt, sections: &mut [Section]) {
+        for section in sections {
+            self.stretches[section.stretch].keep_fitting(simd, attempt, self.version, section);
         }
     }
 
-    /// For a block in which `keep_fitting` has left any node.
-    #[inline(always)]
-    pub fn scores(&self, block: usize) -> &Singles {
-        &self.scores[block]
-    }
-
-    /// A score that no node of the window exceeds.
-    #[inline(always)]
-    pub fn ceiling(&self, window: &[Slice]) -> f32 {
-        let tops = window
-            .iter()
-            .map(|slice| self.blocks[slice.block].top_score);
-        tops.fold(f32::MIN, |most, top| if top > most { top } else { most })
-    }
-
-    /// The best score of the nodes of `slices`.
-    #[inline(always)]
-    pub fn best<S: Simd>(&self, simd: S, slices: impl Iterator<Item = Slice>) -> f32 {
-        let mut best = S::f32s::splat(simd, f32::MIN);
-        for slice in slices {
-            best = best.max(self.scores[slice.block].greatest(simd, slice.nodes));
-        }
-        best.reduce_max()
-    }
-
-    /// Narrows a window of nodes that have room to those with the best score.
-    #[inline(always)]
-    pub fn keep_best<S: Simd>(&self, simd: S, window: &mut [Slice]) {
-        let ceiling = self.ceiling(window);
-        let at_ceiling = |slice: &Slice| {
-            let block = &self.blocks[slice.block];
-            slice.nodes & block.top_nodes & u64::from(block.top_score == ceiling).wrapping_neg()
-        };
-        if window.iter().any(|slice| at_ceiling(slice) != 0) {
-            for slice in window {
-                slice.nodes = at_ceiling(slice);
-            }
-            return;
-        }
-        let best = self.best(simd, window.iter().copied());
-        for slice in window {
-            slice.nodes &= self.scores[slice.block].at_least(simd, best);
-        }
-    }
-
-    /// Fills a wide window on several threads. Each block is what it would have been anyway.
-    #[inline]
-    pub fn warm(&mut self, attempt: &Attempt, window: Range<usize>) {
-        if window.len() >= 2 * BLOCKS_A_THREAD && self.warmed != self.version {
-            self.warmed = self.version;
-            self.warm_in_parallel(attempt, window);
-        }
-    }
-
-    fn warm_in_parallel(&mut self, attempt: &Attempt, window: Range<usize>) {
-        let each = window.len().div_ceil(rayon::current_num_threads());
-        let (version, each) = (self.version, each.max(BLOCKS_A_THREAD));
-        let shares = self.blocks[window.clone()]
-            .par_chunks_mut(each)
-            .zip(self.scores[window.clone()].par_chunks_mut(each));
-        shares.enumerate().for_each(|(share, (blocks, scores))| {
-            let batches = blocks
-                .chunks_mut(BLOCKS_A_BATCH)
-                .zip(scores.chunks_mut(BLOCKS_A_BATCH));
-            let firsts = (window.start + share * each..).step_by(BLOCKS_A_BATCH);
-            for ((blocks, scores), first) in batches.zip(firsts) {
-                let all = before(blocks.len());
-                let batch = Batch {
-                    attempt,
-                    version,
-                    first,
-                    blocks,
-                    scores,
-                };
-                batch.work_out(all);
-            }
+    /// Scores a window that the search has found. `None` if this attempt's scores cannot be kept.
+    #[inline(never)]
+    pub fn score(&mut self, attempt: &Attempt, window: &[Section]) -> Option<ResourceScores<'_>> {
+        let precision = attempt.cached_precision()?;
+        dispatch!(attempt.level, simd => for section in window {
+            self.stretches[section.stretch].score(simd, attempt, (self.version, precision), section);
         });
+        Some(ResourceScores {
+            stretches: &self.stretches,
+            precision,
+        })
+    }
+
+    /// Fills a wide range of positions on several threads, with what it would have held anyway.
+    #[inline]
+    pub fn warm(&mut self, attempt: &Attempt, range: Range<usize>) {
+        if range.len() >= 2 * STRETCHES_A_THREAD * STRETCH_WIDTH
+            && self.warmed != self.version
+            && let Some(precision) = attempt.cached_precision()
+        {
+            self.warmed = self.version;
+            self.warm_in_parallel(attempt, precision, range);
+        }
+    }
+
+    fn warm_in_parallel(&mut self, attempt: &Attempt, precision: Precision, range: Range<usize>) {
+        let (first, version) = (range.start / STRETCH_WIDTH, self.version);
+        let stretches = &mut self.stretches[first..range.end.div_ceil(STRETCH_WIDTH)];
+        let each = stretches.len().div_ceil(rayon::current_num_threads());
+        let each = each.max(STRETCHES_A_THREAD);
+        let shares = stretches.par_chunks_mut(each).enumerate();
+        shares.for_each(|(share, stretches)| {
+            let stretches = stretches.iter_mut().zip(first + share * each..);
+            dispatch!(attempt.level, simd => for (known, stretch) in stretches {
+                let mut section = Section::of_range(simd, stretch, &range);
+                known.keep_fitting(simd, attempt, version, &mut section);
+                known.score(simd, attempt, (version, precision), &section);
+            });
+        });
+    }
+}
+
+impl ResourceScores<'_> {
+    #[inline(always)]
+    pub fn of_block<S: Simd>(&self, simd: S, block: usize) -> Lanes {
+        self.stretches[block / STRETCH].scores(simd, self.precision, block)
+    }
+
+    /// The best score of some of the window's nodes.
+    #[inline(always)]
+    pub fn best<S: Simd>(&self, simd: S, sections: &[Section]) -> f64 {
+        let mut best = 0;
+        for section in sections {
+            let known = &self.stretches[section.stretch];
+            best = best.max(known.best(simd, self.precision, section).0);
+        }
+        f64::from(best as u32)
+    }
+
+    /// As `best`, and narrows the sections to the nodes that have that score.
+    #[inline(always)]
+    pub fn keep_best<S: Simd>(&self, simd: S, sections: &mut [Section]) -> f64 {
+        let mut best = 0;
+        for section in &mut *sections {
+            let (top, nodes) = self.stretches[section.stretch].best(simd, self.precision, section);
+            section.nodes.store(nodes);
+            (section.note, best) = (top, best.max(top));
+        }
+        for section in sections {
+            section.keep(simd, u64x8::splat(simd, all_if(section.note == best)));
+        }
+        f64::from(best as u32)
     }
 }

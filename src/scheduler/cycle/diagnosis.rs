@@ -1,15 +1,15 @@
 //! Why a pod fits nowhere: which plugins rejected it, where preemption may help, and the message.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
 use fearless_simd::Simd;
 use smallvec::{SmallVec, smallvec};
 
 use super::cache::ResourceCache;
-use super::search::{CHUNK, fill_range};
 use super::{Attempt, Trial};
 use crate::cluster::ResourceId;
-use crate::scheduler::lanes::{Bits, WIDTH, positions};
+use crate::scheduler::lanes::{Bits, STRETCH, Section, Slice, positions, slices_of};
 use crate::scheduler::plan::{Check, Severity, Test};
 use crate::scheduler::plugins::node_resources::shortage_reason;
 use crate::scheduler::plugins::{Plugin, PluginSet, node_affinity};
@@ -53,6 +53,9 @@ pub struct Diagnosis {
     pub found_room: bool,
     /// Gathered only if a message is wanted.
     pub reasons: Option<Reasons>,
+    /// Working space: the nodes that have passed every check so far, and those that failed the last.
+    left: Vec<Section>,
+    failed: Vec<Section>,
 }
 
 impl Diagnosis {
@@ -105,42 +108,48 @@ impl Diagnosis {
 
     #[inline(always)]
     pub fn of_all<S: Simd>(&mut self, simd: S, attempt: &Attempt, cache: &mut ResourceCache) {
-        let count = attempt.snapshot.node_count();
-        let (mut left, mut passed) = ([0; CHUNK], [0; CHUNK]);
-        for first in (0..count.div_ceil(WIDTH)).step_by(CHUNK) {
-            let size = CHUNK.min(count.div_ceil(WIDTH) - first);
-            let (left, passed) = (&mut left[..size], &mut passed[..size]);
-            fill_range(left, first, 0, count);
-            for check in &attempt.plan.checks {
-                self.of_nominated(attempt, check, first, left);
-                passed.copy_from_slice(left);
-                attempt.narrow(check, cache, first, passed);
-                left.iter_mut()
-                    .zip(&*passed)
-                    .for_each(|(left, passed)| *left &= !passed);
-                self.of_failed(simd, attempt, check, first, left);
-                left.copy_from_slice(passed);
+        let (mut left, mut failed) = (take(&mut self.left), take(&mut self.failed));
+        left.clear();
+        Section::cover(simd, 0..attempt.snapshot.node_count(), &mut left);
+        for check in &attempt.plan.checks {
+            self.of_nominated(attempt, check, &mut left);
+            failed.clone_from(&left);
+            attempt.narrow(simd, check, cache, &mut left);
+            let mut count = 0;
+            for (failed, left) in failed.iter_mut().zip(&left) {
+                failed.keep(simd, !left.nodes.load(simd));
+                count += failed.count(simd);
             }
-            // Only their nominated pods can have kept the pod off these.
-            for (&nodes, block) in left.iter().zip(first..) {
-                positions(block, nodes).for_each(|position| self.of_node(attempt, position));
+            if count > 0 {
+                self.of_failed(simd, attempt, check, &failed, count);
             }
+        }
+        // Only their nominated pods can have kept the pod off these.
+        self.of_each(attempt, &left);
+        (self.left, self.failed) = (left, failed);
+    }
+
+    fn of_each(&mut self, attempt: &Attempt, sections: &[Section]) {
+        for position in slices_of(sections).flat_map(Slice::positions) {
+            self.of_node(attempt, position);
         }
     }
 
     /// Takes out the nodes on which nominated pods could change what `check` reports. They change
     /// no rule's answer, and where a node lacks room anyway, only the wording.
-    fn of_nominated(&mut self, attempt: &Attempt, check: &Check, first: usize, left: &mut [u64]) {
+    fn of_nominated(&mut self, attempt: &Attempt, check: &Check, left: &mut [Section]) {
         let is_unaffected = matches!(check.test, Test::Rule(_))
             || (matches!(check.test, Test::Room) && self.reasons.is_none());
         let follows_room = is_past_room(attempt, check);
         if attempt.snapshot.nominations.is_empty() || (is_unaffected && !follows_room) {
             return;
         }
-        for (nodes, block) in left.iter_mut().zip(first..) {
-            let nominated = *nodes & attempt.snapshot.nominations.in_block(block);
-            positions(block, nominated).for_each(|position| self.of_node(attempt, position));
-            *nodes &= !nominated;
+        for section in left {
+            for Slice { block, nodes } in section.slices() {
+                let nominated = nodes & attempt.snapshot.nominations.in_block(block);
+                positions(block, nominated).for_each(|position| self.of_node(attempt, position));
+                section.nodes.0[block % STRETCH] &= !nominated;
+            }
         }
     }
 
@@ -150,26 +159,19 @@ impl Diagnosis {
         simd: S,
         attempt: &Attempt,
         check: &Check,
-        first: usize,
-        failed: &[u64],
+        failed: &[Section],
+        count: usize,
     ) {
-        let count = failed.iter().map(|nodes| nodes.count_ones() as usize).sum();
-        if count == 0 {
-            return;
-        }
-        let blocks = failed.iter().copied().zip(first..);
         if check.plugin.reports_every_reason() || matches!(check.test, Test::PerNode(_)) {
-            return blocks
-                .flat_map(|(nodes, block)| positions(block, nodes))
-                .for_each(|position| self.of_node(attempt, position));
+            return self.of_each(attempt, failed);
         }
         self.rejecting |= check.plugin;
         self.found_room |= is_past_room(attempt, check);
         if matches!(check.test, Test::Room) {
-            return self.of_full(simd, attempt, first, failed);
+            return self.of_full(simd, attempt, failed);
         }
         if check.severity == Severity::Unschedulable {
-            blocks.for_each(|(nodes, block)| self.resolvable.0[block] |= nodes);
+            slices_of(failed).for_each(|slice| self.resolvable.0[slice.block] |= slice.nodes);
         }
         if let Some(reasons) = &mut self.reasons {
             reasons.add(check.reason, count);
@@ -178,10 +180,10 @@ impl Diagnosis {
 
     /// For nodes that lack room.
     #[inline(always)]
-    fn of_full<S: Simd>(&mut self, simd: S, attempt: &Attempt, first: usize, failed: &[u64]) {
+    fn of_full<S: Simd>(&mut self, simd: S, attempt: &Attempt, failed: &[Section]) {
         let needs = &attempt.demand.needs;
         let mut short: SmallVec<[usize; 4]> = smallvec![0; needs.len()];
-        for (&nodes, block) in failed.iter().zip(first..) {
+        for Slice { block, nodes } in slices_of(failed) {
             let mut large_enough = nodes;
             for (&(resource, amount), short) in needs.iter().zip(&mut short) {
                 let columns = attempt.snapshot.columns.of(resource);

@@ -1,19 +1,18 @@
 //! One scheduling cycle: filter, score and pick, or else diagnose and look for victims.
 
 mod attempt;
-mod batch;
 mod cache;
 mod diagnosis;
+mod known;
 mod plans;
 mod scores;
 mod search;
 mod trial;
-mod window;
 mod workspace;
 
 use std::sync::Arc;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 pub use attempt::Attempt;
 pub use diagnosis::{Diagnosis, Reasons};
@@ -21,11 +20,10 @@ pub use plans::Plans;
 pub use scores::{ByNode, Count, Scores, Scratch, Sheet, Term, View};
 pub use search::filter;
 pub use trial::{Guest, Trial};
-pub use window::Slice;
 pub use workspace::{Failure, Terms, Workspace};
 
 use super::Tuning;
-use super::lanes::{Bits, WIDTH};
+use super::lanes::{Bits, Section, slices_of};
 use super::plan::Test;
 use super::plugins::node_resources::Demand;
 use super::profile::Profile;
@@ -71,6 +69,9 @@ impl Placer {
         cluster: &'a mut Cluster,
         id: PodId,
     ) -> (Attempt<'a>, &'a mut Workspace) {
+        if self.snapshot.is_ahead() && !self.is_like_the_last(cluster, id) {
+            self.snapshot.commit(cluster);
+        }
         self.snapshot.follow(cluster);
         if !self.takes_shortcuts {
             self.forget(cluster);
@@ -90,9 +91,7 @@ impl Placer {
                 .need_columns(self.demand.last_resource, cluster);
             self.workspace.cache.forget();
         }
-        self.workspace
-            .cache
-            .reserve(self.snapshot.node_count().div_ceil(WIDTH));
+        self.workspace.cache.reserve(self.snapshot.node_count());
         let attempt = Attempt {
             cluster,
             snapshot: &self.snapshot,
@@ -106,6 +105,17 @@ impl Placer {
             by_block: self.takes_shortcuts,
         };
         (attempt, &mut self.workspace)
+    }
+
+    /// Whether the plan and the columns that served the last pod serve this one.
+    #[inline]
+    fn is_like_the_last(&self, cluster: &Cluster, id: PodId) -> bool {
+        let pod = cluster.pod(id);
+        let other = self.demand_key.map(|(_, requests, _)| requests.other);
+        self.plans.is_loaded(pod.class, &self.snapshot)
+            && pod.pin.is_none()
+            && pod.nominated.is_none()
+            && other == Some(cluster.requests(pod).other)
     }
 
     #[inline]
@@ -122,45 +132,70 @@ impl Placer {
         self.demand_key = None;
     }
 
-    /// Where the pod should go. Nothing is bound or deleted.
+    /// The position of the node that the pod should get. It binds and deletes nothing of its own.
     #[inline]
     pub fn decide(
         &mut self,
         cluster: &mut Cluster,
         pod: PodId,
         terms: Terms,
-    ) -> Result<NodeId, Failure> {
+    ) -> Result<usize, Failure> {
         let (attempt, workspace) = self.prepare(cluster, pod);
         match workspace.choose(&attempt, terms.lot) {
-            Some(position) => Ok(attempt.snapshot.node_at(position)),
+            Some(position) => Ok(position),
+            None if attempt.snapshot.is_ahead() => Err(self.commit_and_fail(cluster, pod, terms)),
             None => Err(workspace.fail(&attempt, terms)),
         }
+    }
+
+    #[cold]
+    fn commit_and_fail(&mut self, cluster: &mut Cluster, pod: PodId, terms: Terms) -> Failure {
+        self.snapshot.commit(cluster);
+        let (attempt, workspace) = self.prepare(cluster, pod);
+        workspace.fail(&attempt, terms)
     }
 
     /// The nodes that would take the pod if it were small enough.
     pub fn find_open_nodes(&mut self, cluster: &mut Cluster, pod: PodId, open: &mut Bits) {
         let (attempt, workspace) = self.prepare(cluster, pod);
         let count = attempt.snapshot.node_count();
+        let (cache, sections) = (&mut workspace.cache, &mut workspace.scores.window);
+        let checks = attempt.plan.checks.iter();
+        sections.clear();
+        dispatch!(attempt.level, simd => {
+            Section::cover(simd, 0..count, sections);
+            for check in checks.filter(|check| !matches!(check.test, Test::Room)) {
+                attempt.narrow(simd, check, cache, sections);
+            }
+        });
         open.reset(count);
-        if count > 0 {
-            search::fill_range(&mut open.0, 0, 0, count);
-        }
-        for check in attempt
-            .plan
-            .checks
-            .iter()
-            .filter(|check| !matches!(check.test, Test::Room))
-        {
-            attempt.narrow(check, &mut workspace.cache, 0, &mut open.0);
+        for slice in slices_of(sections) {
+            open.0[slice.block] = slice.nodes;
         }
     }
 
     /// For the pod that was last decided on.
     #[inline]
-    pub fn bind(&mut self, cluster: &mut Cluster, pod: PodId, node: NodeId) {
+    pub fn bind(&mut self, cluster: &mut Cluster, pod: PodId, position: usize) -> NodeId {
+        self.snapshot.commit(cluster);
+        let node = self.snapshot.node_at(position);
         if let Some(claims) = &self.plans.current().delayed_claims {
             Arc::clone(claims).bind(cluster, node);
         }
         cluster.bind_pod(pod, node);
+        node
+    }
+
+    /// As `bind`, but the cluster may hear of it only at the next `Snapshot::commit`.
+    #[inline]
+    pub fn bind_soon(&mut self, cluster: &mut Cluster, pod: PodId, position: usize) {
+        let can_wait = self.takes_shortcuts
+            && self.plans.current().reads_snapshot_alone()
+            && self.snapshot.nominations.is_empty();
+        if can_wait {
+            self.snapshot.assume(pod, position, cluster);
+        } else {
+            self.bind(cluster, pod, position);
+        }
     }
 }

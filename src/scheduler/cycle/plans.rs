@@ -56,6 +56,12 @@ impl Plans {
         &self.current
     }
 
+    /// Whether a class's plan is current, and needs no loading.
+    #[inline]
+    pub fn is_loaded(&self, class: ClassId, snapshot: &Snapshot) -> bool {
+        self.loaded == Some((class, snapshot.node_version)) && !snapshot.outdated.any()
+    }
+
     /// Makes a class's plan current, with its masks and tallies fresh.
     #[inline]
     pub fn load(
@@ -65,9 +71,7 @@ impl Plans {
         cluster: &mut Cluster,
         snapshot: &mut Snapshot,
     ) {
-        let is_fresh =
-            self.loaded == Some((class, snapshot.node_version)) && !snapshot.outdated.any();
-        if is_fresh && (pin.is_none() || self.current.spread.is_empty()) {
+        if self.is_loaded(class, snapshot) && (pin.is_none() || self.current.spread.is_empty()) {
             return;
         }
         let mut plan = Arc::clone(self.of(class, cluster, snapshot));

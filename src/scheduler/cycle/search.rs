@@ -1,36 +1,27 @@
-//! Finding the feasible nodes that get scored.
+//! Finding the feasible nodes that get scored, and picking one of the best.
+
+use fearless_simd::Simd;
 
 use super::cache::ResourceCache;
-use super::{Attempt, Slice, Trial};
-use crate::scheduler::lanes::{WIDTH, before, nth_lane};
-
-/// The most blocks that are filtered in one go.
-pub const CHUNK: usize = 32;
+use super::{Attempt, Trial, draw};
+use crate::scheduler::lanes::{STRETCH_WIDTH, Section, WIDTH, narrow_each};
 
 /// What a search found.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Found {
     pub feasible: usize,
     /// The feasible nodes, and those rejected on the way to them.
     pub examined: usize,
 }
 
-/// A bit for each position from `from` up to `to`, in the blocks from `first` on.
-#[inline(always)]
-pub fn fill_range(words: &mut [u64], first: usize, from: usize, to: usize) {
-    words.fill(u64::MAX);
-    let last = words.len() - 1;
-    words[0] &= !before(from.saturating_sub(first * WIDTH));
-    words[last] &= before(to - (first + last) * WIDTH);
-}
-
 /// Searches from `start`, wrapping round, until one node more than are wanted has passed.
 #[inline(always)]
-pub fn search(
+pub fn search<S: Simd>(
+    simd: S,
     attempt: &Attempt,
     cache: &mut ResourceCache,
     start: usize,
-    window: &mut Vec<Slice>,
+    window: &mut Vec<Section>,
 ) -> Found {
     let count = attempt.snapshot.node_count();
     let wanted = attempt.profile.nodes_wanted(count);
@@ -39,64 +30,84 @@ pub fn search(
     } else {
         start..count.min(start + wanted)
     };
-    cache.warm(
-        attempt,
-        sure_to_be_seen.start / WIDTH..sure_to_be_seen.end.div_ceil(WIDTH),
-    );
-    let (mut feasible, mut buffer, mut size) = (0, [0; CHUNK], wanted / WIDTH + 2);
-    for (from, to) in [(start, count), (0, start)] {
-        let mut first = from / WIDTH;
-        while from < to && first * WIDTH < to {
-            let words = &mut buffer[..size.min(CHUNK).min(to.div_ceil(WIDTH) - first)];
-            fill_range(words, first, from, to);
-            filter(attempt, cache, first, words);
-            for (&nodes, block) in words.iter().zip(first..) {
-                let passed = nodes.count_ones() as usize;
-                if feasible + passed > wanted {
-                    let lane = nth_lane(nodes, (wanted - feasible) as u32);
-                    window.extend(Slice::of(block, nodes & before(lane)));
-                    let end = block * WIDTH + lane;
-                    return Found {
-                        feasible: wanted,
-                        examined: if end < start { end + count } else { end } - start,
-                    };
-                }
-                window.extend(Slice::of(block, nodes));
-                feasible += passed;
-            }
-            first += words.len();
-            // Guess from the share that has passed so far how much further the search must go.
-            size = (wanted - feasible) * words.len() / (feasible + 1) + 2;
+    cache.warm(attempt, sure_to_be_seen);
+    let (mut found, mut from, mut reach) = (Found::default(), start, wanted + 1);
+    loop {
+        let end = if from < start { start } else { count };
+        let (to, known) = (end.min(attempt.round_up(from + reach)), window.len());
+        Section::cover(simd, from..to, window);
+        filter(simd, attempt, cache, &mut window[known..]);
+        if let Some(surplus) = take_up_to(simd, wanted, &mut found.feasible, known, window) {
+            found.examined += surplus - from;
+            return found;
         }
-    }
-    Found {
-        feasible,
-        examined: count,
+        found.examined += to - from;
+        if found.examined == count {
+            return found;
+        }
+        from = if to == count { 0 } else { to };
+        // Guess from the share that has passed so far how much further the search must go.
+        reach = (wanted - found.feasible + 1) * found.examined / (found.feasible + 1) + 1;
     }
 }
 
+impl Attempt<'_> {
+    /// The first position from this one on at which it pays to pause a search.
+    #[inline(always)]
+    pub fn round_up(&self, position: usize) -> usize {
+        if self.plan.visits_nodes || !self.by_block {
+            position.next_multiple_of(WIDTH)
+        } else {
+            position.next_multiple_of(STRETCH_WIDTH)
+        }
+    }
+}
+
+/// Adds the nodes of the sections from `first` on to `feasible`. If one is more than are wanted,
+/// it ends the window there and gives that node's position.
 #[inline(always)]
-pub fn filter(attempt: &Attempt, cache: &mut ResourceCache, first: usize, words: &mut [u64]) {
+fn take_up_to<S: Simd>(
+    simd: S,
+    wanted: usize,
+    feasible: &mut usize,
+    first: usize,
+    window: &mut Vec<Section>,
+) -> Option<usize> {
+    for (index, section) in window.iter_mut().enumerate().skip(first) {
+        let (passed, lacking) = (section.count(simd), wanted - *feasible);
+        if passed > lacking {
+            let surplus = section.nth(simd, lacking);
+            section.keep_before(simd, surplus);
+            window.truncate(index + 1);
+            *feasible = wanted;
+            return Some(surplus);
+        }
+        *feasible += passed;
+    }
+    None
+}
+
+/// Keeps the nodes that take the pod.
+#[inline(always)]
+pub fn filter<S: Simd>(
+    simd: S,
+    attempt: &Attempt,
+    cache: &mut ResourceCache,
+    sections: &mut [Section],
+) {
     if !attempt.by_block {
-        return words
-            .iter_mut()
-            .zip(first..)
-            .for_each(|(nodes, block)| *nodes = attempt.admitted(block, *nodes));
+        return narrow_each(sections, &|slice| attempt.admitted(slice));
     }
     for check in &attempt.plan.checks {
-        attempt.narrow(check, cache, first, words);
+        attempt.narrow(simd, check, cache, sections);
     }
     if !attempt.snapshot.nominations.is_empty() {
-        for (nodes, block) in words.iter_mut().zip(first..) {
-            if *nodes & attempt.snapshot.nominations.in_block(block) != 0 {
-                *nodes = attempt.narrow_by_nominations(block, *nodes);
-            }
-        }
+        narrow_each(sections, &|slice| attempt.narrow_by_nominations(slice));
     }
 }
 
 /// Searches only the nodes at `positions`, which the pod's affinity names.
-pub fn search_named(attempt: &Attempt, positions: &[usize], window: &mut Vec<Slice>) -> Found {
+pub fn search_named(attempt: &Attempt, positions: &[usize], window: &mut Vec<Section>) -> Found {
     let wanted = attempt.profile.nodes_wanted(positions.len());
     for (examined, &position) in positions.iter().enumerate() {
         if attempt.admits(&mut Trial::new(attempt, position)) {
@@ -106,11 +117,24 @@ pub fn search_named(attempt: &Attempt, positions: &[usize], window: &mut Vec<Sli
                     examined,
                 };
             }
-            window.push(Slice::single(position));
+            window.push(Section::single(position));
         }
     }
     Found {
         feasible: window.len(),
         examined: positions.len(),
     }
+}
+
+/// The position of the node of the window that the lot falls on, and how many there were.
+#[inline(always)]
+pub fn pick<S: Simd>(simd: S, window: &mut [Section], lot: u32) -> (usize, usize) {
+    let mut count = 0;
+    for section in &mut *window {
+        section.note = count as u64;
+        count += section.count(simd);
+    }
+    let rank = draw(lot, count);
+    let chosen = &window[window.partition_point(|section| section.note as usize <= rank) - 1];
+    (chosen.nth(simd, rank - chosen.note as usize), count)
 }

@@ -45,6 +45,7 @@ impl Trial {
     /// The node as it is.
     #[inline]
     pub fn new(attempt: &Attempt, position: usize) -> Trial {
+        debug_assert!(!attempt.snapshot.is_ahead());
         let mut trial = Trial {
             node: attempt.snapshot.node_at(position),
             position,

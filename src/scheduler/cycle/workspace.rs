@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 use super::cache::ResourceCache;
 use super::diagnosis::unavailable;
 use super::search::{self, Found};
-use super::window::Picker;
-use super::{Attempt, Diagnosis, Reasons, Scores, Slice, Trial};
+use super::{Attempt, Diagnosis, Reasons, Scores, Trial};
 use crate::model::Text;
+use crate::scheduler::lanes::Section;
 use crate::scheduler::plugins::default_preemption::{DryRuns, Preemption};
 use crate::scheduler::plugins::{Plugin, PluginSet};
 
@@ -43,7 +43,6 @@ pub struct Terms {
 pub struct Workspace {
     pub cache: ResourceCache,
     pub scores: Scores,
-    picker: Picker,
     diagnosis: Diagnosis,
     dry_runs: DryRuns,
     /// Where the next search starts.
@@ -131,13 +130,10 @@ impl Workspace {
         let (count, window) = (attempt.snapshot.node_count(), &mut self.scores.window);
         window.clear();
         if count == 0 || attempt.plan.rejection.is_some() {
-            return Found {
-                feasible: 0,
-                examined: 0,
-            };
+            return Found::default();
         }
         if let Some(position) = attempt.fitting_nomination() {
-            window.push(Slice::single(position));
+            window.push(Section::single(position));
             return Found {
                 feasible: 1,
                 examined: 0,
@@ -151,7 +147,7 @@ impl Workspace {
         let found = match attempt.named_positions() {
             Some(positions) => search::search_named(attempt, &positions, window),
             None => {
-                dispatch!(attempt.level, _simd => search::search(attempt, &mut self.cache, start, window))
+                dispatch!(attempt.level, simd => search::search(simd, attempt, &mut self.cache, start, window))
             }
         };
         // A search that comes full circle leaves the start alone, so skipping one changes nothing.
@@ -167,15 +163,13 @@ impl Workspace {
     pub fn choose(&mut self, attempt: &Attempt, lot: u32) -> Option<usize> {
         let feasible = self.search(attempt).feasible;
         if feasible <= 1 {
-            return self
-                .scores
-                .window
-                .first()
-                .and_then(|slice| slice.positions().next());
+            let mut sections = self.scores.window.iter();
+            return sections.find_map(|section| section.positions().next());
         }
+        let resources = self.cache.score(attempt, &self.scores.window);
         let (position, tied) = dispatch!(attempt.level, simd => {
-            self.scores.keep_best(simd, attempt, &self.cache, feasible);
-            self.picker.pick(&self.scores.window, lot)
+            self.scores.keep_best(simd, attempt, resources, feasible);
+            search::pick(simd, &mut self.scores.window, lot)
         });
         self.has_drawn_lots |= tied > 1;
         Some(position)

@@ -8,7 +8,7 @@ use fearless_simd::dispatch;
 
 use super::Sandbox;
 use super::cycle::{Attempt, ByNode, Scratch, Terms, Trial, View, Workspace};
-use super::lanes::{Lanes, WIDTH};
+use super::lanes::{Lanes, WIDTH, slices_of};
 use super::plugins::Plugin;
 use super::plugins::default_preemption::Preemption;
 use super::plugins::node_resources::Weights;
@@ -175,7 +175,7 @@ fn verdicts(attempt: &Attempt, workspace: &mut Workspace) -> Vec<NodeVerdict> {
 
 /// Runs each score plugin alone, and gives every node of the window what it got from each.
 fn scores_by_plugin(attempt: &Attempt, workspace: &Workspace) -> Vec<Named<i64>> {
-    let window = &workspace.scores.window;
+    let window: Vec<_> = slices_of(&workspace.scores.window).collect();
     let (mut sheet, mut scratch) = (ByNode::default(), Scratch::default());
     let mut by_node =
         vec![Named::default(); window.iter().flat_map(|slice| slice.positions()).count()];
@@ -209,7 +209,7 @@ fn scores_by_plugin(attempt: &Attempt, workspace: &Workspace) -> Vec<Named<i64>>
             (_, Some((_, weight, scorer))) => {
                 let mut view = View {
                     attempt,
-                    window,
+                    window: &workspace.scores.window,
                     feasible: by_node.len(),
                     scratch: &mut scratch,
                 };

@@ -1,9 +1,8 @@
 //! Sets of nodes, as a word for each block.
 
-use super::WIDTH;
+use fearless_simd::Level;
 
-/// The words of this many blocks fill the widest vector.
-pub const STRETCH: usize = 8;
+use super::{STRETCH, Section, WIDTH, Words};
 
 /// One bit for each node, or for each domain, as a word a block.
 #[derive(Clone, Debug, Default)]
@@ -34,8 +33,17 @@ impl Bits {
         if index / WIDTH >= self.0.len() {
             self.0.resize(index / WIDTH + 1, 0);
         }
-        let word = &mut self.0[index / WIDTH];
-        *word = *word & !(1 << (index % WIDTH)) | u64::from(value) << (index % WIDTH);
+        set_bit(&mut self.0[index / WIDTH], index % WIDTH, value);
+    }
+
+    /// For a set that is padded.
+    pub fn sections(&self) -> impl Iterator<Item = Section> + Clone {
+        let stretches = self.0.as_chunks::<STRETCH>().0.iter().enumerate();
+        stretches.map(|(stretch, words)| Section {
+            stretch,
+            nodes: Words(*words),
+            ..Section::default()
+        })
     }
 
     #[inline(always)]
@@ -52,7 +60,7 @@ impl Bits {
         };
         let first = self.0.iter().position(holds_it).unwrap_or(0);
         let word = self.0.get(first).copied().unwrap_or(0);
-        let earlier = word & before(nth_lane(word, rank as u32));
+        let earlier = word & before(nth_lane(Level::baseline(), word, rank as u32));
         let others = (first + 1..self.0.len())
             .chain(0..first)
             .map(|block| (block, self.0[block]));
@@ -69,6 +77,11 @@ impl Bits {
             .enumerate()
             .flat_map(|(block, &word)| positions(block, word))
     }
+}
+
+#[inline(always)]
+pub fn set_bit(word: &mut u64, lane: usize, is_set: bool) {
+    *word = *word & !(1 << lane) | u64::from(is_set) << lane;
 }
 
 /// The positions of a block's set bits, in order.
@@ -91,11 +104,21 @@ pub fn before(lane: usize) -> u64 {
     }
 }
 
+// Some processors with only AVX2 take hundreds of cycles for this.
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn deposit(_avx512: Avx512, value: u64, places: u64) -> u64 {
+        std::arch::x86_64::_pdep_u64(value, places)
+    }
+);
+
 /// The lane of the set bit that has `rank` set bits before it.
 #[inline(always)]
-pub fn nth_lane(bits: u64, mut rank: u32) -> usize {
-    if bits == u64::MAX {
-        return rank as usize;
+pub fn nth_lane(_level: Level, bits: u64, mut rank: u32) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = _level.as_avx512() {
+        return deposit(avx512, 1 << rank, bits).trailing_zeros() as usize;
     }
     let mut lane = 0;
     for width in [32, 16, 8, 4, 2, 1] {

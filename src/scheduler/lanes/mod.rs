@@ -4,14 +4,20 @@
 //! Functions that take a `Simd` are always inlined, so that they get their caller's instructions.
 
 mod bits;
+mod digits;
 mod planes;
+mod sections;
 mod singles;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, f64x8};
 
-pub use bits::{Bits, STRETCH, before, nth_lane, positions};
+pub use bits::{Bits, before, nth_lane, positions, set_bit};
+pub use digits::{Digits, Precision};
 pub use planes::Planes;
+pub use sections::{
+    STRETCH, STRETCH_WIDTH, Section, Slice, Words, all_if, narrow_each, slices_of, stretch_of,
+};
 pub use singles::{Singles, single_vectors};
 
 pub const WIDTH: usize = 64;
@@ -109,9 +115,15 @@ impl Lanes {
     #[inline(always)]
     pub fn add_where<S: Simd>(&mut self, simd: S, bits: u64, amount: f64) {
         for at in vectors::<S>() {
-            let old = self.load(simd, at);
-            self.store::<S>(at, choose(simd, bits, at, old + amount, old));
+            self.add_to_some(simd, at, bits, splat(simd, amount));
         }
+    }
+
+    /// As `add`, in the lanes whose bits are set in the block's `bits`.
+    #[inline(always)]
+    pub fn add_to_some<S: Simd>(&mut self, simd: S, at: usize, bits: u64, values: S::f64s) {
+        let old = self.load(simd, at);
+        self.store::<S>(at, choose(simd, bits, at, old + values, old));
     }
 
     /// For each lane of a vector, the greatest of those of the block's `bits` that fall on it.

@@ -2,7 +2,10 @@
 //!
 //! Most workloads have at most one pod on a node, and then this takes one bit a node.
 
-use super::{STRETCH, WIDTH};
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, u64x8};
+
+use super::{STRETCH, WIDTH, all_if, stretch_of};
 
 #[derive(Clone, Debug, Default)]
 pub struct Planes {
@@ -36,18 +39,11 @@ impl Planes {
         std::iter::from_fn(move || rest.split_off(..self.words_a_plane))
     }
 
-    /// A block's word in each plane, the lowest digit first.
-    #[inline(always)]
-    fn of_block(&self, block: usize) -> impl Iterator<Item = u64> {
-        self.digits().map(move |plane| plane[block])
-    }
-
     #[inline]
     pub fn get(&self, position: usize) -> u32 {
-        let digits = self.of_block(position / WIDTH).zip(0..);
-        digits
-            .map(|(word, digit)| ((word >> (position % WIDTH) & 1) as u32) << digit)
-            .sum()
+        let (block, lane) = (position / WIDTH, position % WIDTH);
+        let digits = self.digits().map(|plane| (plane[block] >> lane & 1) as u32);
+        digits.zip(0..).map(|(digit, place)| digit << place).sum()
     }
 
     #[inline(always)]
@@ -69,7 +65,11 @@ impl Planes {
     pub fn increase_each(&mut self, positions: impl Iterator<Item = usize>) -> usize {
         // A local's fields stay in registers, where the compiler cannot tell that of a reference's.
         let mut planes = std::mem::take(self);
-        let count = positions.map(|position| planes.increase(position)).count();
+        let mut count = 0;
+        for position in positions {
+            planes.increase(position);
+            count += 1;
+        }
         *self = planes;
         count
     }
@@ -87,11 +87,12 @@ impl Planes {
         }
     }
 
-    /// The nodes of a block that count more than `limit`.
+    /// The nodes of a stretch that count more than `limit`.
     #[inline(always)]
-    pub fn over(&self, block: usize, limit: u64) -> u64 {
-        let (mut nodes, mut rest) = (0, limit);
-        for word in self.of_block(block) {
+    pub fn over<S: Simd>(&self, simd: S, stretch: usize, limit: u64) -> u64x8<S> {
+        let (mut nodes, mut rest) = (u64x8::splat(simd, 0), limit);
+        for plane in self.digits() {
+            let word = stretch_of(simd, plane, stretch);
             // A higher digit that differs from the limit's overrules all the lower ones.
             nodes = if rest & 1 == 1 {
                 nodes & word
@@ -100,7 +101,7 @@ impl Planes {
             };
             rest >>= 1;
         }
-        if rest == 0 { nodes } else { 0 }
+        nodes & all_if(rest == 0)
     }
 
     /// The smallest count of some nodes of a block, of which there must be any.
@@ -118,6 +119,8 @@ impl Planes {
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::{Level, dispatch};
+
     use super::*;
     use crate::scheduler::lanes::positions;
     use crate::time::RandomStream;
@@ -140,7 +143,8 @@ mod tests {
 
             let (block, limit) = (position / WIDTH, random.below(40) as u32);
             let over = positions(block, u64::MAX).filter(|&other| plain[other] > limit);
-            assert!(over.eq(positions(block, planes.over(block, limit.into()))));
+            let found = dispatch!(Level::new(), simd => planes.over(simd, 0, limit.into())[block]);
+            assert!(over.eq(positions(block, found)));
 
             let nodes = u64::from(random.next_u32()) | 1 << (position % WIDTH);
             let least = positions(block, nodes).map(|other| plain[other]).min();

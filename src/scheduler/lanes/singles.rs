@@ -31,11 +31,6 @@ impl Singles {
     }
 
     #[inline(always)]
-    pub fn doubles(&self) -> Lanes {
-        Lanes(std::array::from_fn(|lane| self.0[lane].into()))
-    }
-
-    #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, at: usize) -> S::f32s {
         S::f32s::from_slice(simd, &self.0[at..at + S::f32s::LEN])
     }
@@ -43,17 +38,6 @@ impl Singles {
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, at: usize, values: S::f32s) {
         values.store_slice(&mut self.0[at..at + S::f32s::LEN]);
-    }
-
-    /// For each lane of a vector, the greatest of those of the block's `bits` that fall on it.
-    #[inline(always)]
-    pub fn greatest<S: Simd>(&self, simd: S, bits: u64) -> S::f32s {
-        let mut greatest = S::f32s::splat(simd, f32::MIN);
-        for at in single_vectors::<S>() {
-            let is_included = S::mask32s::from_bitmask(simd, bits >> at);
-            greatest = is_included.select(greatest.max(self.load(simd, at)), greatest);
-        }
-        greatest
     }
 
     #[inline(always)]

@@ -35,9 +35,7 @@ impl PodView for SeenPod<'_> {
     fn request(&self, resource: &str) -> i64 {
         let cluster = self.0.cluster;
         resource_named(cluster, resource).map_or(0, |id| {
-            cluster
-                .resources
-                .requested(cluster.requests(cluster.pod(self.1)), id)
+            cluster.resources.requested(cluster.requests_of(self.1), id)
         })
     }
 }
@@ -64,11 +62,7 @@ impl NodeView for SeenNode<'_> {
         resource_named(cluster, resource).map_or(0, |id| {
             let sum = |pods: &[PodId]| {
                 pods.iter()
-                    .map(|&pod| {
-                        cluster
-                            .resources
-                            .requested(cluster.requests(cluster.pod(pod)), id)
-                    })
+                    .map(|&pod| cluster.resources.requested(cluster.requests_of(pod), id))
                     .sum::<i64>()
             };
             cluster.node(self.1.node).requested.get(id) - sum(&self.1.removed) + sum(&self.1.added)
@@ -107,6 +101,7 @@ pub struct Score(Arc<dyn ScorePlugin>);
 
 pub fn score(planner: &mut Planner, index: usize, weight: f64) {
     if let Some(plugin) = planner.profile.custom.0[index].score.clone() {
+        planner.plan.visits_nodes = true;
         planner.score(weight, Scorer::Custom(Score(plugin)));
     }
 }

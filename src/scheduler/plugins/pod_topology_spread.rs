@@ -287,10 +287,12 @@ impl SoftSpread {
         let mut terms = SmallVec::<[_; 2]>::new();
         for constraint in &self.constraints {
             let size = match constraint.hosts {
-                Some(_) => view.node_count(self.scored),
-                None => {
-                    view.domain_count(self.scored, view.attempt.snapshot.tally(constraint.tally).1)
-                }
+                Some(_) => view.node_count(simd, self.scored),
+                None => view.domain_count(
+                    simd,
+                    self.scored,
+                    view.attempt.snapshot.tally(constraint.tally).1,
+                ),
             };
             terms.push(Term {
                 count: Count::Tally(constraint.tally),

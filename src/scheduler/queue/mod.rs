@@ -104,6 +104,12 @@ impl Queue {
         !self.turns.is_empty()
     }
 
+    /// Whether several pods that joined in a row are waiting for their turns.
+    #[inline]
+    pub fn has_run_ahead(&self) -> bool {
+        self.turns.upcoming().is_some()
+    }
+
     #[inline(always)]
     pub fn add(&mut self, pod: PodId, class: ClassId, lot: u32, cluster: &Cluster) {
         let (priority, now) = (cluster.class(class).priority, cluster.now());
@@ -147,7 +153,7 @@ impl Queue {
         for awaits_victims in [false, true] {
             let key = LineKey {
                 class,
-                other: cluster.requests(cluster.pod(pod)).other,
+                other: cluster.requests_of(pod).other,
                 awaits_victims,
             };
             if let Some(line) = self.lines.get_mut(&key)
@@ -218,7 +224,6 @@ impl Queue {
             if let Some(pod) = self.turns.upcoming() {
                 cluster.prefetch_pod(pod.slot());
             }
-
             let (pod, lot, backoff_seconds) = match turn.holder {
                 Holder::Pod {
                     pod,
@@ -226,6 +231,7 @@ impl Queue {
                     backoff_seconds,
                 } => (pod, lot, backoff_seconds),
                 Holder::Line(line, version) => {
+                    placer.snapshot.commit(cluster);
                     match self.advance_line(line as usize, version, turn, cluster, placer) {
                         Some(Entry { ticket, standing }) => {
                             (ticket.pod, ticket.lot, standing.backoff_seconds)

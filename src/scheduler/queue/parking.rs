@@ -118,10 +118,7 @@ impl Queue {
             line
         });
         let has_joined = (line.standing, line.rejecting) == (entry.standing, rejecting)
-            && line.join(
-                entry.ticket,
-                cluster.requests(cluster.pod(entry.ticket.pod)),
-            );
+            && line.join(entry.ticket, cluster.requests_of(entry.ticket.pod));
         line.has_blocked_pods |= has_joined && !is_too_large;
         has_joined
     }

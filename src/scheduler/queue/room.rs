@@ -66,11 +66,11 @@ impl<'a> Room<'a> {
             .iter()
             .filter(|pod| !is_lower(pod))
         {
-            shift.add_pod(cluster.requests(cluster.pod(pod)), &cluster.resources, 1);
+            shift.add_pod(cluster.requests_of(pod), &cluster.resources, 1);
         }
         if self.may_take_victims() {
             for &pod in node.pods.iter().filter(is_lower) {
-                shift.add_pod(cluster.requests(cluster.pod(pod)), &cluster.resources, -1);
+                shift.add_pod(cluster.requests_of(pod), &cluster.resources, -1);
             }
         }
         // A pod that asks for none of a resource fits even where that is overcommitted.

@@ -3,8 +3,8 @@
 use fearless_simd::Simd;
 
 use super::NodeOrder;
-use crate::cluster::{Cluster, Id, Node, ResourceId};
-use crate::scheduler::lanes::{Lanes, Singles, WIDTH, before};
+use crate::cluster::{Cluster, Id, Node, Requests, ResourceId, Resources};
+use crate::scheduler::lanes::{Lanes, STRETCH, Singles, WIDTH, before, set_bit};
 
 /// How long before it is read a node is fetched from memory.
 const NODES_AHEAD: usize = 12;
@@ -35,9 +35,9 @@ pub struct Exact {
 
 /// What the Fit score takes to be free, which counts defaults for absent requests.
 #[derive(Clone, Debug, Default)]
-pub struct FreeWhenScored {
-    pub rounded: Singles,
-    pub exact: Lanes,
+struct FreeWhenScored {
+    rounded: Singles,
+    exact: Lanes,
 }
 
 /// Each list has an entry for each block.
@@ -46,7 +46,7 @@ pub struct ResourceColumns {
     pub rounded: Vec<Rounded>,
     pub exact: Vec<Exact>,
     /// Only cpu and memory have it, and only blocks with `defaulted` nodes keep it up to date.
-    pub when_scored: Vec<FreeWhenScored>,
+    when_scored: Vec<FreeWhenScored>,
     /// No node has less than this.
     pub allocatable_min: f64,
 }
@@ -83,15 +83,23 @@ fn is_finely_divided(allocatable: i64) -> bool {
     }
 }
 
-#[inline(always)]
-fn set_bit(word: &mut u64, lane: usize, is_set: bool) {
-    *word = *word & !(1 << lane) | u64::from(is_set) << lane;
-}
-
 impl ResourceColumns {
     #[inline]
     pub fn free_at(&self, position: usize) -> f64 {
         self.exact[position / WIDTH].free.0[position % WIDTH]
+    }
+
+    /// What the Fit score takes to be free on the nodes of a block, exactly and rounded.
+    #[inline(always)]
+    pub fn free_when_scored(&self, block: usize) -> (&Lanes, &Singles) {
+        let rounded = &self.rounded[block];
+        match rounded.defaulted {
+            0 => (&self.exact[block].free, &rounded.free),
+            _ => (
+                &self.when_scored[block].exact,
+                &self.when_scored[block].rounded,
+            ),
+        }
     }
 
     /// The nodes of a block that have `amount` free.
@@ -102,7 +110,8 @@ impl ResourceColumns {
             return rounded.unexhausted;
         }
         let sure = rounded.free.at_least(simd, amount.surely_enough);
-        if sure == u64::MAX || sure == rounded.free.at_least(simd, amount.rounded) {
+        let is_exact = amount.surely_enough == amount.rounded;
+        if is_exact || sure == u64::MAX || sure == rounded.free.at_least(simd, amount.rounded) {
             return sure;
         }
         self.exact[block].free.at_least(simd, amount.exact)
@@ -139,14 +148,17 @@ impl ResourceColumns {
     }
 
     #[inline(always)]
-    fn set_free(&mut self, (block, lane): (usize, usize), free: i64) {
+    fn set_free(&mut self, (block, lane): (usize, usize), free: f64, when_scored: f64) {
         let rounded = &mut self.rounded[block];
-        self.exact[block].free.0[lane] = free as f64;
-        rounded.free.0[lane] = free as f64 as f32;
-        set_bit(&mut rounded.unexhausted, lane, free > 0);
+        self.exact[block].free.0[lane] = free;
+        rounded.free.0[lane] = free as f32;
+        set_bit(&mut rounded.unexhausted, lane, free > 0.0);
+        if when_scored != free || rounded.defaulted != 0 {
+            self.set_free_when_scored((block, lane), when_scored);
+        }
     }
 
-    fn set_free_when_scored(&mut self, (block, lane): (usize, usize), free: i64) {
+    fn set_free_when_scored(&mut self, (block, lane): (usize, usize), free: f64) {
         let (rounded, exact) = (&mut self.rounded[block], &self.exact[block]);
         if self.when_scored.len() <= block {
             self.when_scored.resize_with(block + 1, Default::default);
@@ -155,19 +167,17 @@ impl ResourceColumns {
         if rounded.defaulted == 0 {
             (when_scored.rounded, when_scored.exact) = (rounded.free, exact.free);
         }
-        when_scored.exact.0[lane] = free as f64;
-        when_scored.rounded.0[lane] = free as f64 as f32;
-        let is_defaulted = free as f64 != exact.free.0[lane];
-        set_bit(&mut rounded.defaulted, lane, is_defaulted);
+        when_scored.exact.0[lane] = free;
+        when_scored.rounded.0[lane] = free as f32;
+        set_bit(&mut rounded.defaulted, lane, free != exact.free.0[lane]);
     }
 
-    /// `scored` is what the Fit score counts as requested.
+    /// `scored` is what the Fit score counts in place of `amount`.
     #[inline(always)]
-    fn set_requested(&mut self, at: (usize, usize), has: i64, requested: i64, scored: i64) {
-        self.set_free(at, has - requested);
-        if scored != requested || self.rounded[at.0].defaulted != 0 {
-            self.set_free_when_scored(at, has - scored);
-        }
+    fn take(&mut self, (block, lane): (usize, usize), amount: i64, scored: i64) {
+        let free = self.exact[block].free.0[lane] - amount as f64;
+        let when_scored = self.free_when_scored(block).0.0[lane] - scored as f64;
+        self.set_free((block, lane), free, when_scored);
     }
 }
 
@@ -175,7 +185,8 @@ impl ResourceColumns {
 pub struct Columns {
     /// As far as any pod has needed them.
     by_resource: Vec<ResourceColumns>,
-    /// For each block, the snapshot's clock when one of its nodes last changed.
+    /// For each block, the snapshot's clock when one of its nodes last changed. It is padded
+    /// to whole stretches.
     pub changed_at: Vec<u64>,
 }
 
@@ -217,10 +228,9 @@ impl Columns {
         for columns in &mut self.by_resource {
             columns.resize(nodes.len());
         }
-        self.changed_at.resize(nodes.len().div_ceil(WIDTH), 0);
-        if let Some(last) = self.changed_at.last_mut() {
-            *last = clock;
-        }
+        let blocks = nodes.len().div_ceil(WIDTH);
+        self.changed_at.resize(blocks.next_multiple_of(STRETCH), 0);
+        self.changed_at[blocks.saturating_sub(1)..].fill(clock);
         let mut upcoming = positions.clone().skip(NODES_AHEAD);
         for position in positions {
             if let Some(soon) = upcoming.next() {
@@ -239,6 +249,31 @@ impl Columns {
         self.read_requests(position, node, clock);
     }
 
+    /// What `read_requests` would find once the pod is on the node.
+    #[inline(always)]
+    pub fn add_pod(
+        &mut self,
+        position: usize,
+        requests: &Requests,
+        resources: &Resources,
+        clock: u64,
+    ) {
+        let at = (position / WIDTH, position % WIDTH);
+        let [cpu, memory, pods] = self
+            .by_resource
+            .first_chunk_mut()
+            .expect("these three have columns");
+        cpu.take(at, requests.cpu_millis, requests.scored_cpu_millis);
+        memory.take(at, requests.memory_bytes, requests.scored_memory_bytes);
+        pods.take(at, 1, 1);
+        for &(resource, amount) in resources.others(requests.other) {
+            if let Some(columns) = self.by_resource.get_mut(resource.index()) {
+                columns.take(at, amount, amount);
+            }
+        }
+        self.changed_at[at.0] = clock;
+    }
+
     /// As `read_node`, for a node of which only the pods have changed.
     #[inline(always)]
     pub fn read_requests(&mut self, position: usize, node: &Node, clock: u64) {
@@ -249,7 +284,7 @@ impl Columns {
             let [has, requested] =
                 [allocatable, requested].map(|amounts| amounts.get(index).copied().unwrap_or(0));
             let scored = scored.get(index).copied().unwrap_or(requested);
-            columns.set_requested(at, has, requested, scored);
+            columns.set_free(at, (has - requested) as f64, (has - scored) as f64);
         }
         self.changed_at[at.0] = clock;
     }

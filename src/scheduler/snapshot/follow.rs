@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::Snapshot;
-
 use crate::cluster::{Change, ClassId, Cluster, NodeId, PodChange, PodId, PodState};
 use crate::model::Kind;
 use crate::model::node::Node;
@@ -140,16 +139,25 @@ impl Snapshot {
             return;
         }
         self.learn_terms(change.class, cluster);
+        self.count_placement(change, node, cluster);
+        if step != 0
+            && let Some(position) = self.shape.order.last_position(node)
+        {
+            self.columns
+                .read_requests(position, cluster.node(node), self.clock);
+        }
+    }
+
+    /// All but the columns. The terms of the pod's class must be known.
+    #[inline(always)]
+    pub(super) fn count_placement(&mut self, change: &PodChange, node: NodeId, cluster: &Cluster) {
         self.tallies
             .count(change, node, cluster, &self.shape, &self.terms);
+        let step = change.step(PodState::is_placed);
         if step == 0 {
             return;
         }
         *self.node_changed_at.entry(node) = self.clock;
-        if let Some(position) = self.shape.order.last_position(node) {
-            self.columns
-                .read_requests(position, cluster.node(node), self.clock);
-        }
         let class = cluster.class(change.class);
         match self
             .priorities
@@ -257,7 +265,7 @@ impl Snapshot {
 
     /// The happening is built twice, as copying one that was just written stalls the processor.
     #[inline(always)]
-    fn note(&mut self, happening: impl Fn() -> Happening) {
+    pub(super) fn note(&mut self, happening: impl Fn() -> Happening) {
         if self
             .happenings
             .last()

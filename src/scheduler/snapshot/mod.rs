@@ -3,6 +3,7 @@
 //! It follows the cluster's log, so no attempt starts from nothing. Whatever a change spoils is
 //! made again only when a pod needs it.
 
+mod assumed;
 mod columns;
 mod follow;
 mod masks;
@@ -28,7 +29,7 @@ pub use tally::Tally;
 pub use terms::{Pull, Term, TermId, Terms};
 pub use topology::{Layout, Topologies, Topology, TopologyId};
 
-use crate::cluster::{ClassId, Cluster, HostPort, IdVec, NodeId, ResourceId};
+use crate::cluster::{ClassId, Cluster, HostPort, IdVec, NodeId, PodId, ResourceId};
 use crate::model::Text;
 use crate::model::node::Node;
 
@@ -101,6 +102,7 @@ pub struct Snapshot {
     pub freed: Vec<Freed>,
     /// How much of the cluster's log it has read.
     read: usize,
+    assumed: Vec<(PodId, NodeId)>,
 }
 
 impl Snapshot {
@@ -164,6 +166,7 @@ impl Snapshot {
 
     /// Fills the columns anew. The order must be fresh.
     pub fn read_all_nodes(&mut self, cluster: &Cluster) {
+        debug_assert!(!self.is_ahead());
         self.clock += 1;
         self.columns
             .lay_out(cluster, &self.shape.order, 0..self.node_count(), self.clock);
@@ -171,6 +174,7 @@ impl Snapshot {
 
     /// Brings up to date the masks and tallies that one plan reads.
     pub fn refresh(&mut self, cluster: &Cluster, rules: &[RuleId], tallies: &[TallyId]) {
+        debug_assert!(!self.is_ahead());
         let Shape {
             order,
             masks,

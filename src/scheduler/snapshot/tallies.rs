@@ -148,8 +148,8 @@ impl Tallies {
         tally.clear(topology);
         tally.made_for = Some(key.stamp(shape));
         if let Some(rule) = key.eligible {
-            let eligible = shape.masks.bits(rule).0.iter().copied().enumerate();
-            tally.eligible_count = topology.count_domains(eligible, &mut tally.eligible_domains);
+            let eligible: SmallVec<[_; 10]> = shape.masks.bits(rule).sections().collect();
+            tally.eligible_count = topology.count_domains(&eligible, &mut tally.eligible_domains);
         }
         let (classes, counts_terminating): (&[ClassId], _) = match key.counted {
             Counted::Members(group) => (cluster.group_classes(group), true),

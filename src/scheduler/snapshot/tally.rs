@@ -1,10 +1,13 @@
 //! A count of some pods in each domain, and how filters and scores read it for a block of nodes.
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, u64x8};
 use smallvec::SmallVec;
 
 use super::topology::{Layout, Topology};
-use crate::scheduler::lanes::{Bits, Lanes, Planes, WIDTH, positions, vectors};
+use crate::scheduler::lanes::{
+    Bits, Lanes, Planes, Section, WIDTH, all_if, narrow_each, positions, stretch_of, vectors,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -37,44 +40,43 @@ impl Tally {
         domain.map_or(0.0, |domain| self.count_in(topology, domain).into())
     }
 
-    /// Keeps the nodes whose domain counts more than `limit`, or else only the others, in the
-    /// blocks from `first` on. The limit is not negative.
-    #[inline(never)]
-    pub fn narrow(
+    /// Keeps the nodes whose domain counts more than `limit`, or else only the others. The limit is
+    /// not negative.
+    #[inline(always)]
+    pub fn narrow<S: Simd>(
         &self,
+        simd: S,
         topology: &Topology,
         (limit, keeps_over): (f64, bool),
-        first: usize,
-        words: &mut [u64],
+        sections: &mut [Section],
     ) {
-        let (limit, flip) = (limit as u64, u64::from(!keeps_over).wrapping_neg());
+        let (limit, flip) = (limit as i64 as u64, all_if(!keeps_over));
         let is_over = |count: &u32| u64::from(*count) > limit;
-        let (blocks, counts) = (words.iter_mut().zip(first..), &self.by_domain[..]);
         match &topology.layout {
             Layout::PerNode => {
-                for (nodes, block) in blocks {
-                    *nodes &= self.by_node.over(block, limit) ^ flip;
+                for section in sections {
+                    section.keep(simd, self.by_node.over(simd, section.stretch, limit) ^ flip);
                 }
             }
             Layout::Few(masks) => {
-                if let Some(labelled) = topology.labelled().filter(|_| keeps_over) {
-                    blocks.for_each(|(nodes, block)| *nodes &= labelled[block]);
-                }
-                for (mask, count) in masks.iter().zip(counts) {
-                    let is_dropped = u64::from(is_over(count) != keeps_over).wrapping_neg();
-                    for (nodes, domain) in words.iter_mut().zip(&mask.0[first..]) {
-                        *nodes &= !(domain & is_dropped);
+                for section in sections {
+                    let mut over = u64x8::splat(simd, 0);
+                    for (mask, count) in masks.iter().zip(&self.by_domain) {
+                        over |= stretch_of(simd, &mask.0, section.stretch) & all_if(is_over(count));
                     }
+                    section.keep(simd, over ^ flip);
                 }
             }
-            Layout::Many => {
-                for (nodes, block) in blocks.filter(|(nodes, _)| **nodes != 0) {
-                    let over = topology.domains_of(block).iter().rfold(0, |over, &domain| {
+            Layout::Many => narrow_each(sections, &|slice| {
+                let counts = &self.by_domain[..];
+                let over = topology
+                    .domains_of(slice.block)
+                    .iter()
+                    .rfold(0, |over, &domain| {
                         over << 1 | u64::from(counts.get(domain as usize).is_some_and(is_over))
                     });
-                    *nodes &= over ^ flip;
-                }
-            }
+                slice.nodes & (over ^ flip)
+            }),
         }
     }
 
@@ -119,7 +121,7 @@ impl Tally {
     /// The smallest count of an eligible domain, leaving out `except`.
     #[inline]
     pub fn least(&self, topology: &Topology, except: Option<usize>) -> f64 {
-        let mut least = u32::MAX;
+        let (mut least, counts) = (u32::MAX, &self.by_domain[..]);
         for (block, mut domains) in self.eligible_domains.0.iter().copied().enumerate() {
             if let Some(domain) = except.filter(|domain| domain / WIDTH == block) {
                 domains &= !(1 << (domain % WIDTH));
@@ -127,8 +129,9 @@ impl Tally {
             least = match topology.layout {
                 _ if domains == 0 => continue,
                 Layout::PerNode => least.min(self.by_node.least(block, domains)),
-                _ => positions(block, domains)
-                    .fold(least, |least, domain| least.min(self.by_domain[domain])),
+                _ => {
+                    positions(block, domains).fold(least, |least, domain| least.min(counts[domain]))
+                }
             };
             if least == 0 {
                 break;
@@ -153,11 +156,14 @@ impl Tally {
     #[inline(always)]
     pub(super) fn add_each(&mut self, topology: &Topology, positions: impl Iterator<Item = usize>) {
         let domains = positions.filter_map(|position| topology.domain(position));
-        let added = match topology.layout {
-            Layout::PerNode => self.by_node.increase_each(domains),
-            _ => domains.map(|domain| self.by_domain[domain] += 1).count(),
-        };
-        self.total += added as i64;
+        if let Layout::PerNode = topology.layout {
+            self.total += self.by_node.increase_each(domains) as i64;
+            return;
+        }
+        for domain in domains {
+            self.by_domain[domain] += 1;
+            self.total += 1;
+        }
     }
 
     pub(super) fn clear(&mut self, topology: &Topology) {

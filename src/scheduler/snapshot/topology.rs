@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::NodeOrder;
 use crate::cluster::{Cluster, IdVec, NodeId, OrderedSet, id_type};
 use crate::model::Text;
-use crate::scheduler::lanes::{Bits, WIDTH, positions};
+use crate::scheduler::lanes::{Bits, Section, WIDTH, slices_of};
 
 /// Up to this many domains, a mask for each is quicker than a look-up for each node.
 const FEW_DOMAINS: usize = 8;
@@ -118,17 +118,9 @@ impl Topology {
         self.order_version == Some(order.version)
     }
 
-    /// How many domains the nodes in the blocks have. Sets a bit for each in `domains`.
+    /// How many domains the nodes of some sections have. Sets a bit for each in `domains`.
     #[inline(always)]
-    pub fn count_domains(
-        &self,
-        blocks: impl Iterator<Item = (usize, u64)> + Clone,
-        domains: &mut Bits,
-    ) -> usize {
-        let all = self.labelled();
-        let labelled = blocks.filter(|(_, nodes)| *nodes != 0);
-        let labelled =
-            labelled.map(|(block, nodes)| (block, all.map_or(nodes, |all| nodes & all[block])));
+    pub fn count_domains(&self, sections: &[Section], domains: &mut Bits) -> usize {
         // Clearing one word is not worth a call.
         if self.domains <= WIDTH && domains.0.len() == 1 {
             domains.0[0] = 0;
@@ -136,29 +128,33 @@ impl Topology {
             domains.reset(self.domains);
         }
         match &self.layout {
-            Layout::PerNode => labelled.for_each(|(block, nodes)| domains.0[block] |= nodes),
             Layout::Few(masks) => {
-                let is_there = |mask: &Bits| {
-                    labelled
-                        .clone()
-                        .any(|(block, nodes)| mask.0[block] & nodes != 0)
-                };
-                domains.0[0] = masks
-                    .iter()
-                    .rfold(0, |word, mask| word << 1 | u64::from(is_there(mask)));
-            }
-            Layout::Many => {
-                for (block, nodes) in labelled {
-                    for position in positions(block, nodes) {
-                        domains.set(self.domain_of[position] as usize, true);
-                    }
-                    if self.domains <= DOMAINS_SOON_SEEN && domains.count() == self.domains {
-                        break;
-                    }
+                for (mask, domain) in masks.iter().zip(0..) {
+                    let is_there = sections.iter().any(|section| section.meets(&mask.0));
+                    domains.0[0] |= u64::from(is_there) << domain;
                 }
             }
+            _ => self.mark_domains(sections, domains),
         }
         domains.count()
+    }
+
+    /// For any layout but `Few`.
+    #[inline(never)]
+    fn mark_domains(&self, sections: &[Section], domains: &mut Bits) {
+        for slice in slices_of(sections) {
+            let slice = self.labelled().map_or(slice, |all| slice.within(all));
+            if matches!(self.layout, Layout::PerNode) {
+                domains.0[slice.block] |= slice.nodes;
+                continue;
+            }
+            for position in slice.positions() {
+                domains.set(self.domain_of[position] as usize, true);
+            }
+            if self.domains <= DOMAINS_SOON_SEEN && domains.count() == self.domains {
+                return;
+            }
+        }
     }
 
     fn read_values(&mut self, key: &str, cluster: &Cluster, order: &NodeOrder) {
@@ -185,7 +181,8 @@ impl Topology {
         self.read_values(&key, cluster, order);
         self.number_domains(order);
         let labelled = self.mask_where(|domain| domain != NO_DOMAIN);
-        self.layout = if self.domains == labelled.count() {
+        let labelled_count = labelled.count();
+        self.layout = if self.domains == labelled_count {
             for position in labelled.ones() {
                 self.domain_of[position] = position as u32;
             }
@@ -201,7 +198,7 @@ impl Topology {
         } else {
             Layout::Many
         };
-        self.labelled = (labelled.count() < count).then_some(labelled);
+        self.labelled = (labelled_count < count).then_some(labelled);
     }
 
     /// Numbers the values in use, leaving out those whose nodes are gone.
@@ -215,11 +212,11 @@ impl Topology {
             domain_of_value[value as usize] = 0;
             value
         }));
-        let in_use = domain_of_value.iter_mut().filter(|domain| **domain == 0);
-        self.domains = in_use
-            .zip(0..)
-            .map(|(domain, number)| *domain = number)
-            .count();
+        self.domains = 0;
+        for domain in domain_of_value.iter_mut().filter(|domain| **domain == 0) {
+            *domain = self.domains as u32;
+            self.domains += 1;
+        }
         for domain in &mut self.domain_of {
             *domain = *domain_of_value.get(*domain as usize).unwrap_or(&NO_DOMAIN);
         }

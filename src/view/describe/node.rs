@@ -99,7 +99,7 @@ impl Usage<'_> {
         let name = self.cluster.resources.name(resource);
         let (mut requests, mut limits) = (Quantity::default(), Quantity::default());
         for &pod in pods {
-            let asked = self.cluster.requests(self.cluster.pod(pod));
+            let asked = self.cluster.requests_of(pod);
             let amount = self.cluster.resources.requested(asked, resource);
             requests = requests + resource.quantity(amount);
             limits = limits + self.limit(pod, name);

@@ -8,9 +8,8 @@ use fearless_simd::prelude::*;
 
 use super::kinds::Kinds;
 use super::{Count, Extent, Sheet, Term, View};
-use crate::scheduler::cycle::Slice;
-use crate::scheduler::cycle::cache::ResourceCache;
-use crate::scheduler::lanes::{Lanes, WIDTH, choose, splat, vectors};
+use crate::scheduler::cycle::cache::ResourceScores;
+use crate::scheduler::lanes::{Lanes, Section, all_if, choose, splat, vectors};
 use crate::scheduler::snapshot::{Layout, RuleId, TallyId};
 
 /// Lanes are worked on in multiples of this, which is the widest vector.
@@ -27,8 +26,8 @@ pub struct ByKind {
     totals: Lanes,
     /// The kinds that the present plugin scores.
     scored: u64,
-    /// The kinds that reach the best total, each with the resource score that this takes.
-    winners: Vec<(usize, f32)>,
+    /// The nodes of the kinds that are being searched.
+    leaders: Vec<Section>,
 }
 
 #[inline(always)]
@@ -39,9 +38,8 @@ fn lanes<S: Simd>(width: usize) -> impl Iterator<Item = usize> {
 impl ByKind {
     /// Starts with the whole window as one kind.
     #[inline(always)]
-    pub fn begin<S: Simd>(&mut self, simd: S, view: &View) {
-        let blocks = view.attempt.snapshot.columns.changed_at.len();
-        self.kinds.begin(simd, blocks, view.window);
+    pub fn begin(&mut self, window: &[Section]) {
+        self.kinds.begin(window);
         self.width = LANES_MIN;
         self.totals.0[..LANES_MIN].fill(0.0);
     }
@@ -76,9 +74,8 @@ impl ByKind {
     #[inline(always)]
     fn count<S: Simd>(&mut self, simd: S, kinds: u64, amount: f64) {
         for at in lanes::<S>(self.width) {
-            let old = self.counts.load(simd, at);
             self.counts
-                .store::<S>(at, choose(simd, kinds, at, old + amount, old));
+                .add_to_some(simd, at, kinds, splat(simd, amount));
         }
     }
 
@@ -130,9 +127,8 @@ impl ByKind {
             counted &= self.split(simd, passing);
         }
         for at in lanes::<S>(self.width) {
-            let old = self.raw.load(simd, at);
-            let new = old + term.of::<S>(self.counts.load(simd, at));
-            self.raw.store::<S>(at, choose(simd, counted, at, new, old));
+            self.raw
+                .add_to_some(simd, at, counted, term.of::<S>(self.counts.load(simd, at)));
             self.counts.store::<S>(at, splat(simd, 0.0));
         }
     }
@@ -155,11 +151,19 @@ impl ByKind {
 
     /// Narrows the window to the nodes with the best total, their resource scores included.
     #[inline(always)]
-    pub fn keep_best<S: Simd>(&mut self, simd: S, cache: &ResourceCache, window: &mut [Slice]) {
-        let ceiling = f64::from(cache.ceiling(window));
-        let (mut best, mut left) = (f64::MIN, self.kinds.present());
-        let mut count = 0;
-        self.winners.resize(WIDTH, (0, 0.0));
+    pub fn keep_best<S: Simd>(
+        &mut self,
+        simd: S,
+        resources: ResourceScores,
+        window: &mut [Section],
+    ) {
+        let mut left = self.kinds.present();
+        if left.is_power_of_two() {
+            resources.keep_best(simd, window);
+            return;
+        }
+        let (ceiling, mut best) = (resources.best(simd, window), f64::MIN);
+        self.leaders.resize(window.len(), Section::default());
         while left != 0 {
             let lead = self.extreme(simd, &self.totals, left, 1.0);
             if lead + ceiling < best {
@@ -167,22 +171,14 @@ impl ByKind {
             }
             let leaders = left & self.reaching(simd, lead);
             left &= !leaders;
-            let kind = self.kinds.join(simd, leaders);
-            let words = self.kinds.nodes_of(kind);
-            let resources = cache.best(simd, window.iter().map(|slice| slice.within(words)));
-            let total = lead + f64::from(resources);
-            count *= usize::from(total <= best);
-            best = if total > best { total } else { best };
-            self.winners[count] = (kind, resources);
-            count += usize::from(total == best);
-        }
-        for slice in window {
-            let (scores, mut nodes) = (cache.scores(slice.block), 0);
-            for &(kind, resources) in &self.winners[..count] {
-                let of_kind = self.kinds.nodes_of(kind)[slice.block];
-                nodes |= of_kind & scores.at_least(simd, resources);
+            self.kinds.gather(simd, leaders, &mut self.leaders);
+            let total = lead + resources.keep_best(simd, &mut self.leaders);
+            let (keeps_old, takes_new) = (all_if(total <= best), all_if(total >= best));
+            for (section, new) in window.iter_mut().zip(&self.leaders) {
+                let old = section.nodes.load(simd) & keeps_old;
+                section.nodes.store(old | new.nodes.load(simd) & takes_new);
             }
-            slice.nodes &= nodes;
+            best = if total > best { total } else { best };
         }
     }
 
@@ -234,10 +230,8 @@ impl Sheet for ByKind {
         score: impl Fn(S::f64s) -> S::f64s,
     ) {
         for at in lanes::<S>(self.width) {
-            let old = self.totals.load(simd, at);
-            let new = old + score(self.raw.load(simd, at)) * weight;
-            self.totals
-                .store::<S>(at, choose(simd, self.scored, at, new, old));
+            let scores = score(self.raw.load(simd, at)) * weight;
+            self.totals.add_to_some(simd, at, self.scored, scores);
         }
     }
 

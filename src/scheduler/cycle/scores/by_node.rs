@@ -4,11 +4,12 @@ use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 
 use super::{Count, Extent, Sheet, Term, View};
-use crate::scheduler::cycle::Slice;
-use crate::scheduler::lanes::{Lanes, Range, WIDTH, choose, splat, vectors};
+use crate::scheduler::lanes::{
+    Lanes, Range, STRETCH, Section, Slice, WIDTH, slices_of, splat, vectors,
+};
 use crate::scheduler::snapshot::RuleId;
 
-/// Each list has an entry for each slice of the window.
+/// Each list has an entry for each block of the window.
 #[derive(Clone, Debug, Default)]
 pub struct ByNode {
     pub totals: Vec<Lanes>,
@@ -50,9 +51,7 @@ fn sum_block<S: Simd>(simd: S, view: &View, terms: &[Term], block: usize) -> Lan
             .passing(term.only)
             .map_or(counted, |only| counted & only[block]);
         for at in vectors::<S>() {
-            let old = sums.load(simd, at);
-            let new = old + term.of::<S>(counts.load(simd, at));
-            sums.store::<S>(at, choose(simd, nodes, at, new, old));
+            sums.add_to_some(simd, at, nodes, term.of::<S>(counts.load(simd, at)));
         }
     }
     sums
@@ -108,15 +107,13 @@ impl Sheet for ByNode {
     ) {
         for ((slice, raw), totals) in self.scored.iter().zip(&self.raw).zip(&mut self.totals) {
             for at in vectors::<S>() {
-                let old = totals.load(simd, at);
-                let new = old + score(raw.load(simd, at)) * weight;
-                totals.store::<S>(at, choose(simd, slice.nodes, at, new, old));
+                totals.add_to_some(simd, at, slice.nodes, score(raw.load(simd, at)) * weight);
             }
         }
     }
 
     fn add_each(&mut self, view: &View, score: impl Fn(usize) -> f64) {
-        for (slice, totals) in view.window.iter().zip(&mut self.totals) {
+        for (slice, totals) in slices_of(view.window).zip(&mut self.totals) {
             for position in slice.positions() {
                 totals.0[position % WIDTH] += score(position);
             }
@@ -127,14 +124,17 @@ impl Sheet for ByNode {
 impl ByNode {
     /// Narrows the window to the nodes with the greatest total.
     #[inline(always)]
-    pub fn keep_best<S: Simd>(&self, simd: S, window: &mut [Slice]) {
+    pub fn keep_best<S: Simd>(&self, simd: S, window: &mut [Section]) {
         let mut greatest = splat(simd, f64::MIN);
-        for (slice, totals) in window.iter().zip(&self.totals) {
+        for (slice, totals) in slices_of(window).zip(&self.totals) {
             greatest = greatest.max(totals.greatest(simd, slice.nodes));
         }
         let greatest = greatest.reduce_max();
-        for (slice, totals) in window.iter_mut().zip(&self.totals) {
-            slice.nodes &= totals.at_least(simd, greatest);
+        let mut totals = self.totals.iter();
+        for section in window {
+            for (slice, totals) in section.slices().zip(&mut totals) {
+                section.nodes.0[slice.block % STRETCH] &= totals.at_least(simd, greatest);
+            }
         }
     }
 }

@@ -6,8 +6,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, u64x8};
 
-use crate::scheduler::cycle::Slice;
-use crate::scheduler::lanes::{Bits, STRETCH, WIDTH, positions};
+use crate::scheduler::lanes::{Bits, Section, WIDTH, Words, positions, stretch_of};
 use crate::scheduler::snapshot::TopologyId;
 
 const DIGITS_MAX: u32 = WIDTH.ilog2();
@@ -39,15 +38,19 @@ impl Field {
     }
 }
 
+/// One section of the window.
+#[derive(Clone, Debug)]
+struct Sorted {
+    stretch: usize,
+    /// Only those of the kinds that are present mean anything.
+    nodes: [Words; WIDTH],
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Kinds {
-    /// The first block of each stretch that the window reaches into.
-    stretches: Vec<usize>,
-    /// For each kind, a word for each block of the cluster. Only those in `stretches` are set.
-    words: Vec<u64>,
-    words_a_kind: usize,
-    /// Where the window is gathered. It is all 0 between attempts.
-    gathered: Vec<u64>,
+    /// Only as many as the window has are in use.
+    sections: Vec<Sorted>,
+    in_use: usize,
     digits: u32,
     /// The kinds that have any node. None, once there would be too many.
     present: u64,
@@ -56,57 +59,28 @@ pub struct Kinds {
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, words: &[u64], first: usize) -> u64x8<S> {
-    u64x8::from_slice(simd, &words[first..first + STRETCH])
-}
-
-#[inline(always)]
-fn store<S: Simd>(words: &mut [u64], first: usize, nodes: u64x8<S>) {
-    nodes.store_slice(&mut words[first..first + STRETCH]);
-}
-
-#[inline(always)]
 fn has_any<S: Simd>(nodes: u64x8<S>) -> u64 {
     nodes.simd_eq(0).any_false().into()
 }
 
 impl Kinds {
-    /// Starts with the whole window as one kind, in a cluster of so many blocks.
+    /// Starts with the whole window as one kind.
     #[inline(always)]
-    pub fn begin<S: Simd>(&mut self, simd: S, blocks: usize, window: &[Slice]) {
-        self.words_a_kind = blocks.next_multiple_of(STRETCH);
-        if self.gathered.len() < self.words_a_kind {
-            self.gathered.resize(self.words_a_kind, 0);
-            self.words.resize(self.words_a_kind * WIDTH, 0);
+    pub fn begin(&mut self, window: &[Section]) {
+        if self.sections.len() < window.len() {
+            self.grow(window.len());
         }
-        for slice in window {
-            self.gathered[slice.block] |= slice.nodes;
+        for (sorted, section) in self.sections.iter_mut().zip(window) {
+            (sorted.stretch, sorted.nodes[0]) = (section.stretch, section.nodes);
         }
-        self.find_stretches(window);
-        for &first in &self.stretches {
-            store(&mut self.words, first, load(simd, &self.gathered, first));
-            store(&mut self.gathered, first, u64x8::splat(simd, 0));
-        }
+        self.in_use = window.len();
         (self.digits, self.present, self.division) = (0, 1, None);
     }
 
-    /// From the window's first slice to its last, which may be round the end.
-    #[inline(always)]
-    fn find_stretches(&mut self, window: &[Slice]) {
-        let (start, end) = (window[0].block, window[window.len() - 1].block);
-        // A window that has come all the way round may end in the block where it began.
-        let has_wrapped = end <= start && window.len() > 1;
-        let (start, end) = (start / STRETCH, end / STRETCH + 1);
-        self.stretches.clear();
-        let mut add = |range: std::ops::Range<usize>| {
-            range.for_each(|stretch| self.stretches.push(stretch * STRETCH));
-        };
-        if has_wrapped {
-            add(0..end.min(start));
-            add(start..self.words_a_kind / STRETCH);
-        } else {
-            add(start..end);
-        }
+    #[cold]
+    fn grow(&mut self, sections: usize) {
+        let nodes = [Words::default(); WIDTH];
+        self.sections.resize(sections, Sorted { stretch: 0, nodes });
     }
 
     /// Kinds are numbered from 0 up to this.
@@ -125,31 +99,25 @@ impl Kinds {
         self.present = 0;
     }
 
-    #[inline(always)]
-    pub fn nodes_of(&self, kind: usize) -> &[u64] {
-        &self.words[kind * self.words_a_kind..][..self.words_a_kind]
-    }
-
     /// Moves the nodes of a set out of each kind, into the kind with `value` in the next digits.
     /// Returns the kinds that keep any node, and those that have lost any.
     #[inline(always)]
     fn move_out<S: Simd>(&mut self, simd: S, set: &[u64], flip: u64, value: usize) -> (u64, u64) {
         let (mut keeping, mut losing) = (0, 0);
-        let (count, stride, words) = (self.count(), self.words_a_kind, &mut self.words[..]);
-        for kind in 0..count {
-            let (from, to) = (kind * stride, (kind + value * count) * stride);
+        let offset = value * self.count();
+        for kind in positions(0, self.present) {
             let (mut kept, mut lost) = (u64x8::splat(simd, 0), u64x8::splat(simd, 0));
-            for &first in &self.stretches {
-                let all = load(simd, words, from + first);
-                let moved = all & (load(simd, set, first) ^ flip);
-                store(words, from + first, all ^ moved);
-                store(words, to + first, moved);
+            for Sorted { stretch, nodes } in &mut self.sections[..self.in_use] {
+                let all = nodes[kind].load(simd);
+                let moved = all & (stretch_of(simd, set, *stretch) ^ flip);
+                nodes[kind].store(all ^ moved);
+                nodes[(kind + offset) % WIDTH].store(moved);
                 (kept, lost) = (kept | (all ^ moved), lost | moved);
             }
             keeping |= has_any(kept) << kind;
             losing |= has_any(lost) << kind;
         }
-        (keeping & self.present, losing & self.present)
+        (keeping, losing)
     }
 
     /// The next so many digits, unless they are used up.
@@ -218,17 +186,16 @@ impl Kinds {
         Some(field)
     }
 
-    /// Puts the nodes of some kinds into the first of them, and returns that.
+    /// Fills as many sections as the window has with the nodes of some kinds.
     #[inline(always)]
-    pub fn join<S: Simd>(&mut self, simd: S, kinds: u64) -> usize {
-        let (target, stride) = (kinds.trailing_zeros() as usize, self.words_a_kind);
-        for kind in positions(0, kinds & (kinds - 1)) {
-            for &first in &self.stretches {
-                let (from, to) = (kind * stride + first, target * stride + first);
-                let nodes = load(simd, &self.words, from) | load(simd, &self.words, to);
-                store(&mut self.words, to, nodes);
+    pub fn gather<S: Simd>(&self, simd: S, kinds: u64, sections: &mut [Section]) {
+        for (section, sorted) in sections.iter_mut().zip(&self.sections) {
+            let mut nodes = u64x8::splat(simd, 0);
+            for kind in positions(0, kinds) {
+                nodes |= sorted.nodes[kind].load(simd);
             }
+            section.stretch = sorted.stretch;
+            section.nodes.store(nodes);
         }
-        target
     }
 }

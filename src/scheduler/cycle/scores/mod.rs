@@ -12,10 +12,9 @@ use fearless_simd::Simd;
 use by_kind::ByKind;
 pub use by_node::ByNode;
 
-use super::cache::ResourceCache;
-
-use super::{Attempt, Slice};
-use crate::scheduler::lanes::{Bits, Divisor};
+use super::Attempt;
+use super::cache::ResourceScores;
+use crate::scheduler::lanes::{Bits, Divisor, Section, Slice, slices_of};
 use crate::scheduler::snapshot::{RuleId, TallyId, Topology};
 
 /// What a term counts on each node.
@@ -100,7 +99,7 @@ pub trait Sheet {
 /// What a score plugin sees.
 pub struct View<'a> {
     pub attempt: &'a Attempt<'a>,
-    pub window: &'a [Slice],
+    pub window: &'a [Section],
     /// How many nodes the window has.
     pub feasible: usize,
     pub scratch: &'a mut Scratch,
@@ -108,8 +107,24 @@ pub struct View<'a> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Scratch {
+    sections: Vec<Section>,
     domains: Bits,
     logarithms: Vec<f64>,
+}
+
+/// The nodes of a window that are in a set.
+#[inline(always)]
+fn narrowed<'a, S: Simd>(
+    simd: S,
+    window: &[Section],
+    set: &[u64],
+    space: &'a mut Vec<Section>,
+) -> &'a [Section] {
+    window.clone_into(space);
+    for section in &mut *space {
+        section.keep_within(simd, set);
+    }
+    space
 }
 
 impl<'a> View<'a> {
@@ -119,34 +134,45 @@ impl<'a> View<'a> {
         self.attempt.snapshot.passing(rule?)
     }
 
-    /// The window's nodes that pass a rule.
+    /// For each block of the window, its nodes that pass a rule.
     #[inline(always)]
-    fn slices(&self, only: Option<RuleId>) -> impl Iterator<Item = Slice> + Clone + use<'a> {
+    fn slices(&self, only: Option<RuleId>) -> impl Iterator<Item = Slice> + use<'a> {
         let passing = self.passing(only);
-        let slices = self.window.iter();
-        slices.map(move |slice| passing.map_or(*slice, |words| slice.within(words)))
+        slices_of(self.window).map(move |slice| passing.map_or(slice, |words| slice.within(words)))
     }
 
+    /// How many of the window's nodes pass a rule.
     #[inline(always)]
-    pub fn node_count(&self, only: Option<RuleId>) -> usize {
+    pub fn node_count<S: Simd>(&mut self, simd: S, only: Option<RuleId>) -> usize {
         match self.passing(only) {
             None => self.feasible,
-            Some(_) => self
-                .slices(only)
-                .map(|slice| slice.nodes.count_ones() as usize)
-                .sum(),
+            Some(passing) => {
+                let mut count = 0;
+                for section in narrowed(simd, self.window, passing, &mut self.scratch.sections) {
+                    count += section.count(simd);
+                }
+                count
+            }
         }
     }
 
     /// How many values of the key those nodes have. Lacking it counts as one more.
     #[inline(always)]
-    pub fn domain_count(&mut self, only: Option<RuleId>, topology: &Topology) -> usize {
-        let blocks = self.slices(only).map(|slice| (slice.block, slice.nodes));
+    pub fn domain_count<S: Simd>(
+        &mut self,
+        simd: S,
+        only: Option<RuleId>,
+        topology: &Topology,
+    ) -> usize {
+        let sections = match self.passing(only) {
+            None => self.window,
+            Some(passing) => narrowed(simd, self.window, passing, &mut self.scratch.sections),
+        };
         let some_lack_it = topology.labelled().is_some_and(|labelled| {
-            let mut blocks = blocks.clone();
-            blocks.any(|(block, nodes)| nodes & !labelled[block] != 0)
+            slices_of(sections).any(|slice| slice.nodes & !labelled[slice.block] != 0)
         });
-        topology.count_domains(blocks, &mut self.scratch.domains) + usize::from(some_lack_it)
+        let domains = topology.count_domains(sections, &mut self.scratch.domains);
+        domains + usize::from(some_lack_it)
     }
 
     /// The natural logarithm of a number above 1.
@@ -173,7 +199,7 @@ impl<'a> View<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Scores {
     /// The feasible nodes, in search order.
-    pub window: Vec<Slice>,
+    pub window: Vec<Section>,
     by_kind: Box<ByKind>,
     by_node: ByNode,
     scratch: Scratch,
@@ -186,14 +212,15 @@ impl Scores {
         &mut self,
         simd: S,
         attempt: &Attempt,
-        cache: &ResourceCache,
+        resources: Option<ResourceScores>,
         feasible: usize,
     ) {
-        if !attempt.has_cached_scores() {
+        let Some(resources) = resources else {
             return self.keep_best_by_node(attempt, None, feasible);
-        }
+        };
         if attempt.plan.scorers.is_empty() {
-            return cache.keep_best(simd, &mut self.window);
+            resources.keep_best(simd, &mut self.window);
+            return;
         }
         let mut view = View {
             attempt,
@@ -201,29 +228,29 @@ impl Scores {
             feasible,
             scratch: &mut self.scratch,
         };
-        self.by_kind.begin(simd, &view);
+        self.by_kind.begin(&self.window);
         view.add_scores(simd, &mut *self.by_kind);
         if self.by_kind.has_given_up() {
-            return self.keep_best_by_node(attempt, Some(cache), feasible);
+            return self.keep_best_by_node(attempt, Some(resources), feasible);
         }
-        self.by_kind.keep_best(simd, cache, &mut self.window);
+        self.by_kind.keep_best(simd, resources, &mut self.window);
     }
 
     #[inline(never)]
     fn keep_best_by_node(
         &mut self,
         attempt: &Attempt,
-        cache: Option<&ResourceCache>,
+        resources: Option<ResourceScores>,
         feasible: usize,
     ) {
         fearless_simd::dispatch!(attempt.level, simd => {
             let sheet = &mut self.by_node;
-            sheet.totals.resize(self.window.len(), Default::default());
-            for (slice, totals) in self.window.iter().zip(&mut sheet.totals) {
-                *totals = match cache {
-                    Some(cache) => cache.scores(slice.block).doubles(),
+            sheet.totals.clear();
+            for slice in slices_of(&self.window) {
+                sheet.totals.push(match &resources {
+                    Some(resources) => resources.of_block(simd, slice.block),
                     None => attempt.exact_resource_scores(slice.block),
-                };
+                });
             }
             let mut view = View {
                 attempt,

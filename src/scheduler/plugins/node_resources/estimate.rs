@@ -106,13 +106,8 @@ impl<'a> Side<'a> {
 
     #[inline(always)]
     fn with_defaults(ask: Ask<'a>, block: usize) -> Side<'a> {
-        let nodes = &ask.columns.rounded[block];
-        let free_when_scored = match nodes.defaulted {
-            0 => &nodes.free,
-            _ => &ask.columns.when_scored[block].rounded,
-        };
         Side {
-            free_when_scored,
+            free_when_scored: ask.columns.free_when_scored(block).1,
             ask,
             ..Side::plain(ask, block)
         }
@@ -147,22 +142,24 @@ fn round_down<S: Simd>(values: S::f32s, doubt: f32) -> (S::f32s, S::mask32s) {
 impl Estimator<'_> {
     /// Scores a block, and says whether all of `nodes` are sure to have their exact scores.
     #[inline(always)]
-    pub fn score<S: Simd>(&self, simd: S, block: usize, nodes: u64, totals: &mut Singles) -> bool {
+    pub fn score<S: Simd>(&self, simd: S, block: usize, nodes: u64) -> (Singles, bool) {
+        let mut totals = Singles::default();
         let [one, other] = self.asks;
         let plain = [Side::plain(one, block), Side::plain(other, block)];
         let has_defaults = plain[0].nodes.defaulted | plain[1].nodes.defaulted != 0
             || (one.amount, other.amount) != (one.scored_amount, other.scored_amount);
         // The first call is the second with more known, from which the compiler halves its work.
         let sure = if self.favours_empty && !has_defaults {
-            self.score_sides(simd, plain, true, totals)
+            self.score_sides(simd, plain, true, &mut totals)
         } else {
             let sides = [
                 Side::with_defaults(one, block),
                 Side::with_defaults(other, block),
             ];
-            self.score_sides(simd, sides, self.favours_empty, totals)
+            self.score_sides(simd, sides, self.favours_empty, &mut totals)
         };
-        (!sure | plain[0].nodes.lacking | plain[1].nodes.lacking) & nodes == 0
+        let doubtful = !sure | plain[0].nodes.lacking | plain[1].nodes.lacking;
+        (totals, doubtful & nodes == 0)
     }
 
     /// Returns the nodes whose scores are sure. Fusing changes none of those.
@@ -280,7 +277,7 @@ mod tests {
                     memory_bytes,
                     ..Requests::default()
                 };
-                let (mut demand, mut estimates) = (Demand::default(), Singles::default());
+                let mut demand = Demand::default();
                 demand.set(
                     &settings,
                     &cluster.resources,
@@ -288,8 +285,8 @@ mod tests {
                     (cpu_millis, memory_bytes),
                 );
                 let estimator = demand.estimator(&settings, &snapshot.columns).unwrap();
-                let (is_sure, exact) = dispatch!(Level::new(), simd => (
-                    estimator.score(simd, 0, 1 << lane, &mut estimates),
+                let ((estimates, is_sure), exact) = dispatch!(Level::new(), simd => (
+                    estimator.score(simd, 0, 1 << lane),
                     demand.score(simd, &settings, settings.weights, (&snapshot.columns, 0)),
                 ));
                 let is_right = f64::from(estimates.0[lane]) == exact.0[lane];

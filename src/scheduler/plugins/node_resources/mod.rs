@@ -8,8 +8,7 @@ use super::{Parked, Plugin};
 use crate::cluster::{Cluster, Requests, ResourceId, Resources};
 use crate::model::scheduler_config::{ResourceWeight, ShapePoint, StrategyType};
 use crate::model::{Text, keys};
-
-use crate::scheduler::lanes::Singles;
+use crate::scheduler::lanes::Precision;
 use crate::scheduler::plan::{Planner, Severity, Test};
 use crate::scheduler::profile::Profile;
 use crate::scheduler::snapshot::Happening;
@@ -21,18 +20,12 @@ pub struct Weights {
     pub balance: f64,
 }
 
-impl Weights {
-    /// Whether a single holds any sum of the two scores exactly.
-    #[inline(always)]
-    pub fn are_small(&self) -> bool {
-        (self.fit + self.balance) * 100.0 <= Singles::EXACT_MAX
-    }
-}
-
 /// What a profile says about resources.
 #[derive(Debug, Default)]
 pub struct Settings {
     pub weights: Weights,
+    /// What the sum of the two scores takes. `None` if the weights are too large for the cache.
+    pub precision: Option<Precision>,
     strategy: StrategyType,
     /// For RequestedToCapacityRatio, the score of each whole percentage.
     shape: Vec<f64>,
@@ -82,11 +75,13 @@ impl Settings {
         };
         let fit = profile.arguments(Plugin::NodeResourcesFit);
         let strategy = fit.scoring_strategy.clone().unwrap_or_default();
+        let weights = Weights {
+            fit: weight_of(Plugin::NodeResourcesFit),
+            balance: weight_of(Plugin::NodeResourcesBalancedAllocation),
+        };
         Settings {
-            weights: Weights {
-                fit: weight_of(Plugin::NodeResourcesFit),
-                balance: weight_of(Plugin::NodeResourcesBalancedAllocation),
-            },
+            weights,
+            precision: Precision::for_scores_up_to((weights.fit + weights.balance) * 100.0),
             strategy: strategy.kind,
             shape: (0..=100)
                 .map(|percent| shape_at(&strategy.requested_to_capacity_ratio.shape, percent))

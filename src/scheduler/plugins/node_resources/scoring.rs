@@ -37,8 +37,8 @@ impl<'a> Usage<'a> {
         let (rounded, exact) = (&columns.rounded[block], &columns.exact[block]);
         Usage {
             allocatable: &exact.allocatable,
-            free: if is_for_fit && rounded.defaulted != 0 {
-                &columns.when_scored[block].exact
+            free: if is_for_fit {
+                columns.free_when_scored(block).0
             } else {
                 &exact.free
             },
