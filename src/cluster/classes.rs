@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::requests::scored_request;
 use super::{
-    ClassId, Cluster, GroupId, Id, NodeId, OrderedMap, Owner, OwnerId, Pod, PodCounts, PodId,
-    Requests, ResourceId,
+    Catalog, ClassId, Cluster, GroupId, NodeId, Owner, OwnerId, Pod, PodCounts, PodId, Requests,
+    ResourceId,
 };
 use crate::model::pod::{PodSpec, Protocol};
 use crate::model::{Labels, Text, keys};
@@ -113,7 +113,7 @@ impl Deref for Class {
 
 /// Lets the map be searched by key while holding only the shared facts.
 #[derive(Clone, Debug)]
-struct ByKey(Arc<ClassFacts>);
+pub(super) struct ByKey(Arc<ClassFacts>);
 
 impl Borrow<ClassKey> for ByKey {
     fn borrow(&self) -> &ClassKey {
@@ -135,24 +135,7 @@ impl PartialEq for ByKey {
 
 impl Eq for ByKey {}
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Classes(OrderedMap<ByKey, Class>);
-
-impl Classes {
-    #[inline]
-    pub fn get(&self, id: ClassId) -> &Class {
-        &self.0[id.index()]
-    }
-
-    #[inline]
-    pub fn get_mut(&mut self, id: ClassId) -> &mut Class {
-        &mut self.0[id.index()]
-    }
-
-    pub fn ids(&self) -> impl ExactSizeIterator<Item = ClassId> + use<> {
-        (0..self.0.len()).map(ClassId::from_index)
-    }
-}
+pub(super) type Classes = Catalog<ByKey, ClassId, Class>;
 
 fn host_ports(spec: &PodSpec) -> Vec<HostPort> {
     let ports = spec
@@ -174,7 +157,7 @@ fn host_ports(spec: &PodSpec) -> Vec<HostPort> {
 impl Cluster {
     #[inline]
     pub fn class(&self, id: ClassId) -> &Class {
-        self.classes.get(id)
+        &self.classes[id]
     }
 
     pub fn class_ids(&self) -> impl Iterator<Item = ClassId> + use<> {
@@ -183,8 +166,8 @@ impl Cluster {
 
     /// The class of pods like this, made if it is new. Callers keep the id: this hashes the spec.
     pub fn intern_class(&mut self, key: ClassKey) -> ClassId {
-        if let Some(index) = self.classes.0.get_index_of(&key) {
-            return ClassId::from_index(index);
+        if let Some(id) = self.classes.find(&key) {
+            return id;
         }
         let facts = Arc::new(self.facts_of(key));
         let class = Class {
@@ -194,7 +177,7 @@ impl Cluster {
             placed: Vec::new(),
             groups: SmallVec::new(),
         };
-        let id = ClassId::from_index(self.classes.0.insert_full(ByKey(facts), class).0);
+        let id = self.classes.add(ByKey(facts), class);
         if let Some(owner) = self.class(id).key.owner {
             self.owners.all[owner].classes.push(id);
         }

@@ -3,10 +3,10 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::{ClassId, ClassKey, Cluster, GroupId, Id, OrderedMap};
+use super::{Catalog, ClassId, ClassKey, Cluster, GroupId, id_type};
 use crate::model::selector::{LabelSelector, Operator};
 use crate::model::{Labels, Text};
 
@@ -69,6 +69,8 @@ pub type PodQuery = Arc<[PodMatcher]>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Mark(u64);
 
+id_type!(MarkId);
+
 impl Mark {
     /// Every class carries it.
     const ANY: Mark = Mark(0);
@@ -91,32 +93,34 @@ struct Marked {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Groups {
-    members: OrderedMap<PodQuery, SmallVec<[ClassId; 4]>>,
-    by_mark: FxHashMap<Mark, Marked>,
+    members: Catalog<PodQuery, GroupId, SmallVec<[ClassId; 4]>>,
+    by_mark: Catalog<Mark, MarkId, Marked>,
+}
+
+impl Groups {
+    fn marked(&mut self, mark: Mark) -> &mut Marked {
+        let id = self.by_mark.find_or_add(mark, Marked::default);
+        &mut self.by_mark[id]
+    }
 }
 
 impl Cluster {
     /// The group of the pods that `query` selects, now and later.
     pub fn intern_group(&mut self, query: &[PodMatcher]) -> GroupId {
-        if let Some(index) = self.groups.members.get_index_of(query) {
-            return GroupId::from_index(index);
+        if let Some(group) = self.groups.members.find(query) {
+            return group;
         }
-        let group = GroupId::from_index(
-            self.groups
-                .members
-                .insert_full(query.into(), SmallVec::new())
-                .0,
-        );
+        let group = self.groups.members.add(query.into(), SmallVec::new());
         let crowd = |mark: &Mark| {
-            let marked = self.groups.by_mark.get(mark);
+            let marked = self
+                .groups
+                .by_mark
+                .find(mark)
+                .map(|id| &self.groups.by_mark[id]);
             marked.map_or(0, |marked| marked.classes.len() + marked.groups.len())
         };
         let rarest = query.iter().flat_map(PodMatcher::marks).min_by_key(crowd);
-        let marked = self
-            .groups
-            .by_mark
-            .entry(rarest.unwrap_or(Mark::ANY))
-            .or_default();
+        let marked = self.groups.marked(rarest.unwrap_or(Mark::ANY));
         marked.groups.push(group);
         for class in marked.classes.clone() {
             self.join_if_selected(group, class);
@@ -125,15 +129,11 @@ impl Cluster {
     }
 
     pub fn group_query(&self, group: GroupId) -> &PodQuery {
-        self.groups
-            .members
-            .get_index(group.index())
-            .expect("groups are never removed")
-            .0
+        self.groups.members.key(group)
     }
 
     pub fn group_classes(&self, group: GroupId) -> &[ClassId] {
-        &self.groups.members[group.index()]
+        &self.groups.members[group]
     }
 
     pub(super) fn join_groups(&mut self, class: ClassId) {
@@ -146,19 +146,19 @@ impl Cluster {
             .chain([Mark::of_namespace(&key.namespace), Mark::ANY])
             .collect();
         for mark in marks {
-            let marked = self.groups.by_mark.entry(mark).or_default();
+            let marked = self.groups.marked(mark);
             marked.classes.push(class);
             for group in marked.groups.clone() {
                 self.join_if_selected(group, class);
             }
         }
         // The order of marks is a hash's, which must not reach any result.
-        self.classes.get_mut(class).groups.sort_unstable();
+        self.classes[class].groups.sort_unstable();
     }
 
     /// For when a namespace's labels have changed.
     pub(super) fn regroup_by_namespace(&mut self) {
-        for group in (0..self.groups.members.len()).map(GroupId::from_index) {
+        for group in self.groups.members.ids() {
             if self
                 .group_query(group)
                 .iter()
@@ -166,11 +166,8 @@ impl Cluster {
             {
                 continue;
             }
-            for class in std::mem::take(&mut self.groups.members[group.index()]) {
-                self.classes
-                    .get_mut(class)
-                    .groups
-                    .retain(|other| *other != group);
+            for class in std::mem::take(&mut self.groups.members[group]) {
+                self.classes[class].groups.retain(|other| *other != group);
             }
             for class in self.classes.ids() {
                 self.join_if_selected(group, class);
@@ -184,8 +181,8 @@ impl Cluster {
             matcher.matches(pod, || self.store.namespace_labels(&pod.namespace))
         };
         if self.group_query(group).iter().all(selects) {
-            self.groups.members[group.index()].push(class);
-            self.classes.get_mut(class).groups.push(group);
+            self.groups.members[group].push(class);
+            self.classes[class].groups.push(group);
         }
     }
 }

@@ -4,6 +4,8 @@ use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
+use super::Table;
+
 /// A small, dense number.
 pub trait Id: Copy {
     fn from_index(index: usize) -> Self;
@@ -73,20 +75,16 @@ impl PodId {
 
 /// A vector that only one kind of id can index.
 #[derive(Clone, Debug)]
-pub struct IdVec<I, T>(Vec<T>, PhantomData<I>);
+pub struct IdVec<I, T>(Table<T>, PhantomData<I>);
 
 impl<I, T> Default for IdVec<I, T> {
     fn default() -> Self {
-        IdVec(Vec::new(), PhantomData)
+        IdVec(Table::default(), PhantomData)
     }
 }
 
 impl<I: Id, T> IdVec<I, T> {
-    pub fn push(&mut self, value: T) -> I {
-        self.0.push(value);
-        I::from_index(self.0.len() - 1)
-    }
-
+    #[inline]
     pub fn get(&self, id: I) -> Option<&T> {
         self.0.get(id.index())
     }
@@ -105,6 +103,13 @@ impl<I: Id, T> IdVec<I, T> {
             .enumerate()
             .map(|(index, value)| (I::from_index(index), value))
     }
+}
+
+impl<I: Id, T: Clone> IdVec<I, T> {
+    pub fn push(&mut self, value: T) -> I {
+        self.0.push(value);
+        I::from_index(self.0.len() - 1)
+    }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.0.iter_mut()
@@ -116,10 +121,7 @@ impl<I: Id, T> IdVec<I, T> {
     where
         T: Default,
     {
-        if id.index() >= self.0.len() {
-            self.0.resize_with(id.index() + 1, T::default);
-        }
-        &mut self[id]
+        self.0.entry(id.index(), T::default)
     }
 }
 
@@ -131,7 +133,7 @@ impl<I: Id, T> Index<I> for IdVec<I, T> {
     }
 }
 
-impl<I: Id, T> IndexMut<I> for IdVec<I, T> {
+impl<I: Id, T: Clone> IndexMut<I> for IdVec<I, T> {
     #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
         &mut self.0[id.index()]

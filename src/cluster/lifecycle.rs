@@ -57,7 +57,7 @@ impl Cluster {
     /// Adds a pod that has passed admission.
     #[inline(always)]
     pub fn add_pod(&mut self, new: NewPod) -> PodId {
-        let class = self.classes.get(new.class);
+        let class = &self.classes[new.class];
         let given = match &new.name {
             PodName::Given(name) => Some((class.key.namespace.clone(), (**name).clone())),
             _ => None,
@@ -103,7 +103,7 @@ impl Cluster {
 
     /// Makes room for so many more pods of a class, so that its lists need not grow step by step.
     pub fn expect_pods(&mut self, class: ClassId, count: usize) {
-        let class = self.classes.get_mut(class);
+        let class = &mut self.classes[class];
         class.placed.reserve(count);
         if let Some(owner) = class.key.owner {
             self.owners.all[owner].pods.reserve(count);
@@ -202,7 +202,7 @@ impl Cluster {
             self.pods.set_requests(id, requests);
         }
         let pod = &mut self.pods.slots[id.slot()];
-        (pod.class, pod.owner) = (class, self.classes.get(class).key.owner);
+        (pod.class, pod.owner) = (class, self.classes[class].key.owner);
         let joining = self.change_to(id, state);
         self.reindex(&joining);
         let change = PodChange {
@@ -246,7 +246,7 @@ impl Cluster {
         self.pods.slots[change.pod.slot()].state = change.after;
         let step = PodCounts::step(change.before, change.after);
         self.pods.counts += step;
-        let class = self.classes.get_mut(change.class);
+        let class = &mut self.classes[change.class];
         class.counts += step;
         if class.has_claims {
             self.count_claim_users(change);
@@ -284,7 +284,7 @@ impl Cluster {
         if sign == 0 {
             if is_terminating && change.after.is_placed() {
                 let index = self.pods.places[change.pod.slot()].in_class as usize;
-                self.classes.get_mut(change.class).placed[index].is_terminating = true;
+                self.classes[change.class].placed[index].is_terminating = true;
             }
             return;
         }
@@ -296,7 +296,7 @@ impl Cluster {
         node.scored_cpu_millis += sign * requests.scored_cpu_millis;
         node.scored_memory_bytes += sign * requests.scored_memory_bytes;
         let places = &mut self.pods.places;
-        let placed = &mut self.classes.get_mut(change.class).placed;
+        let placed = &mut self.classes[change.class].placed;
         if sign > 0 {
             places[change.pod.slot()].in_class = placed.len() as u32;
             placed.push(Placed {

@@ -4,6 +4,7 @@
 //! scans. The state is plain data, and a clone shares everything that never changes.
 
 mod budgets;
+mod catalog;
 mod change;
 mod classes;
 mod groups;
@@ -24,6 +25,7 @@ mod requests;
 mod rollouts;
 mod state;
 mod store;
+mod table;
 mod workload_status;
 
 use std::sync::Arc;
@@ -33,6 +35,7 @@ use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxBuildHasher;
 
 pub use budgets::EvictionRefusal;
+pub use catalog::Catalog;
 pub use change::{Change, NodeChange, PodChange};
 pub use classes::{Class, ClassKey, HostPort, Placed};
 pub use groups::PodMatcher;
@@ -50,6 +53,7 @@ pub use registry::{ClaimNews, ClaimPath, Registry};
 pub use requests::{Amounts, OtherRequests, Requests, Resources, pod_total};
 pub use state::{PodCounts, PodState};
 pub use store::Store;
+pub use table::Table;
 pub use workload_status::Leeway;
 
 use crate::time::{Span, Time};

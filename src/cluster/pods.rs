@@ -9,7 +9,8 @@ use rustc_hash::FxBuildHasher;
 use super::classes::Classes;
 use super::names::GivenNames;
 use super::{
-    ClassId, Cluster, Id, IdVec, NodeId, OwnerId, PodCounts, PodId, PodState, Requests, id_type,
+    ClassId, Cluster, Id, IdVec, NodeId, OwnerId, PodCounts, PodId, PodState, Requests, Table,
+    id_type,
 };
 use crate::model::Text;
 use crate::time::{Span, Time, stable_hash};
@@ -131,8 +132,8 @@ pub(super) struct Places {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Pods {
-    pub slots: Vec<Pod>,
-    pub places: Vec<Places>,
+    pub slots: Table<Pod>,
+    pub places: Table<Places>,
     /// By slot, for the pods whose size is their own.
     pub own_requests: IdVec<SizeId, Requests>,
     pub has_had_nominations: bool,
@@ -172,7 +173,7 @@ impl Pods {
     pub fn requests<'a>(&'a self, pod: &Pod, classes: &'a Classes) -> &'a Requests {
         match pod.own_requests {
             Some(size) => &self.own_requests[size],
-            None => &classes.get(pod.class).requests,
+            None => &classes[pod.class].requests,
         }
     }
 

@@ -75,7 +75,7 @@ impl Ledger {
         if self.bills.contains_key(&class) {
             return;
         }
-        let key = &cluster.classes.get(class).key;
+        let key = &cluster.classes[class].key;
         let quotas = cluster
             .store
             .in_namespace(Kind::ResourceQuota, &key.namespace);

@@ -43,7 +43,7 @@ impl Cluster {
     }
 
     pub(super) fn count_claim_users(&mut self, change: &PodChange) {
-        let (class, registry) = (self.classes.get(change.class), &mut self.registry);
+        let (class, registry) = (&self.classes[change.class], &mut self.registry);
         let step = change.step(|state| state.has(PodState::BOUND));
         for claim in class.claims.iter().filter(|_| step != 0) {
             let path = (class.key.namespace.clone(), claim.clone());

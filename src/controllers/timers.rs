@@ -2,7 +2,7 @@
 //!
 //! Unlike `time::Alarms`, these are indexed by dense numbers, as every pod sets some.
 
-use crate::cluster::{Cluster, Id, PodId, prefetch};
+use crate::cluster::{Cluster, Id, PodId, Table, prefetch};
 use crate::time::{EventQueue, Span, Time};
 
 /// Something with a small, dense number of its own.
@@ -27,7 +27,7 @@ pub struct Timers<K> {
     /// May hold keys whose timers have since moved: `entries` has the truth.
     queue: EventQueue<u32>,
     /// `Time::NEVER` where none is set.
-    entries: Vec<(Time, K)>,
+    entries: Table<(Time, K)>,
     count: usize,
 }
 
@@ -35,7 +35,7 @@ impl<K> Default for Timers<K> {
     fn default() -> Self {
         Timers {
             queue: EventQueue::default(),
-            entries: Vec::new(),
+            entries: Table::default(),
             count: 0,
         }
     }
@@ -73,13 +73,10 @@ impl<K: Keyed> Timers<K> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, subject: K, at: Time) {
         let key = subject.key();
-        if key >= self.entries.len() {
-            self.entries.resize(key + 1, (Time::NEVER, subject));
-        }
-        self.entries[key] = (at, subject);
+        self.entries.set(key, (at, subject), (Time::NEVER, subject));
         self.queue.push(at, key as u32);
     }
 

@@ -29,6 +29,8 @@ pub struct RunOptions {
 }
 
 /// A cluster moving through time. A clone goes on from the same point, independently.
+///
+/// Clones of a clone share what they do not change, so many short what-ifs are best made from one.
 #[derive(Clone, Debug)]
 pub struct Simulation {
     pub(super) scenario: Arc<Scenario>,
@@ -158,6 +160,14 @@ impl Simulation {
     /// Each workload's name in the summary, its owner and its figures so far.
     pub(crate) fn workloads(&self) -> impl Iterator<Item = (&Text, OwnerId, WorkloadSummary)> {
         self.recorder.workloads(&self.cluster)
+    }
+
+    /// As `workloads`, but it may leave out those that are well and are not `asked` for.
+    pub(crate) fn troubled_workloads(
+        &self,
+        asked: impl Fn(OwnerId) -> bool,
+    ) -> impl Iterator<Item = (&Text, OwnerId, WorkloadSummary)> {
+        self.recorder.troubled_workloads(&self.cluster, asked)
     }
 
     /// A copy of the cluster in which to try placements.

@@ -1,7 +1,7 @@
 //! Keeps the life of every pod and node, for runs that write their files.
 
 use super::ending::condition_of;
-use super::workloads::Workloads;
+use super::workloads::{WorkloadId, Workloads};
 use crate::cluster::{
     self, Change, Cluster, Id, NodeId, OrderedMap, Pod, PodChange, PodState, Removal, ResourceId,
 };
@@ -17,7 +17,7 @@ use crate::time::Time;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Family {
     /// A position in `Workloads`.
-    Workload(usize),
+    Workload(WorkloadId),
     /// The pods of this namespace that have no owner.
     Bare(Text),
 }
@@ -61,7 +61,7 @@ impl Chronicle {
         workloads: &mut Workloads,
     ) -> WorkloadIndex {
         let family = match change.owner {
-            Some(owner) => Family::Workload(workloads.index_of(cluster, owner)),
+            Some(owner) => Family::Workload(workloads.id_of(cluster, owner)),
             None => Family::Bare(cluster.pod_namespace(change.pod).clone()),
         };
         let entry = self.families.entry(family);
@@ -140,8 +140,8 @@ impl Chronicle {
         }
     }
 
-    pub fn sample_workload(&mut self, now: Time, index: usize, sample: WorkloadSample) {
-        let series = self.families.entry(Family::Workload(index)).or_default();
+    pub fn sample_workload(&mut self, now: Time, id: WorkloadId, sample: WorkloadSample) {
+        let series = self.families.entry(Family::Workload(id)).or_default();
         series.record(now, sample);
     }
 
@@ -155,8 +155,8 @@ impl Chronicle {
                 namespace: namespace.clone(),
                 ..WorkloadRecord::default()
             },
-            Family::Workload(index) => {
-                let (key, workload) = workloads.get(*index);
+            Family::Workload(id) => {
+                let (key, workload) = workloads.get(*id);
                 let max_skew = |key| max_skew(workload.spec.as_ref()?, key);
                 WorkloadRecord {
                     namespace: cluster.owner(workload.owner).namespace.clone(),

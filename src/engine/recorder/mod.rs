@@ -105,8 +105,8 @@ impl Recorder {
         let Some(chronicle) = &mut self.chronicle else {
             return self.workloads.end_tick(cluster, |_, _| {});
         };
-        self.workloads.end_tick(cluster, |index, sample| {
-            chronicle.sample_workload(cluster.now(), index, *sample);
+        self.workloads.end_tick(cluster, |id, sample| {
+            chronicle.sample_workload(cluster.now(), id, *sample);
         });
         chronicle.sample_cluster(cluster.now(), self.fleet.sample(cluster));
     }
@@ -132,7 +132,18 @@ impl Recorder {
         &self,
         cluster: &Cluster,
     ) -> impl Iterator<Item = (&Text, OwnerId, WorkloadSummary)> {
-        self.workloads.summaries(cluster)
+        self.workloads.summaries(cluster, |_| true)
+    }
+
+    /// All that have waiting pods or have been down, those that are `asked` for, and some others.
+    pub fn troubled_workloads(
+        &self,
+        cluster: &Cluster,
+        asked: impl Fn(OwnerId) -> bool,
+    ) -> impl Iterator<Item = (&Text, OwnerId, WorkloadSummary)> {
+        self.workloads.summaries(cluster, move |workload| {
+            workload.may_be_harmed() || asked(workload.owner)
+        })
     }
 
     /// Everything that has happened, if that was kept.

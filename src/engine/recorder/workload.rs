@@ -212,6 +212,11 @@ impl Workload {
         self.reach.is_some_and(is_wide)
     }
 
+    /// False if it has always had a Ready pod, and all its pods are Ready now.
+    pub fn may_be_harmed(&self) -> bool {
+        self.sample.ready == 0 || self.ready < self.active || self.availability.down > Span::ZERO
+    }
+
     pub fn summary(&self, cluster: &Cluster) -> WorkloadSummary {
         let availability = self.availability.until(cluster.now(), &self.sample);
         WorkloadSummary {

@@ -1,90 +1,88 @@
 //! All workloads, and which of them a tick has touched.
 
-use indexmap::map::Entry;
-
 use super::reach::Reaches;
 use super::workload::{Workload, is_spread};
-use crate::cluster::{Cluster, IdVec, NodeId, OrderedMap, OwnerId, PodChange};
+use crate::cluster::{Catalog, Cluster, IdVec, NodeId, OwnerId, PodChange, id_type};
 use crate::model::Text;
 use crate::outcome::{WorkloadSample, WorkloadSummary};
+
+id_type!(WorkloadId);
 
 #[derive(Clone, Debug, Default)]
 pub struct Workloads {
     /// By the name that each has in the summary.
-    all: OrderedMap<Text, Workload>,
-    /// The position in `all` under which an owner's pods count.
-    of_owner: IdVec<OwnerId, Option<u32>>,
+    all: Catalog<Text, WorkloadId, Workload>,
+    /// The workload under which an owner's pods count.
+    of_owner: IdVec<OwnerId, Option<WorkloadId>>,
     reaches: Reaches,
-    dirty: Vec<u32>,
+    dirty: Vec<WorkloadId>,
     /// Those that are wide, and perhaps some that were.
-    wide: Vec<u32>,
+    wide: Vec<WorkloadId>,
     have_nodes_changed: bool,
 }
 
 impl Workloads {
-    pub fn get(&self, index: usize) -> (&Text, &Workload) {
-        self.all
-            .get_index(index)
-            .expect("positions come from this map")
+    pub fn get(&self, id: WorkloadId) -> (&Text, &Workload) {
+        (self.all.key(id), &self.all[id])
     }
 
-    /// The position of the workload that an owner is, or is part of.
+    /// The workload that an owner is, or is part of.
     #[inline]
-    pub fn index_of(&mut self, cluster: &Cluster, owner: OwnerId) -> usize {
+    pub fn id_of(&mut self, cluster: &Cluster, owner: OwnerId) -> WorkloadId {
         match *self.of_owner.entry(owner) {
-            Some(index) => index as usize,
+            Some(id) => id,
             None => self.assign(cluster, owner),
         }
     }
 
-    fn assign(&mut self, cluster: &Cluster, owner: OwnerId) -> usize {
-        let index = match cluster.owner(owner).parent {
-            Some(parent) => self.index_of(cluster, parent),
+    fn assign(&mut self, cluster: &Cluster, owner: OwnerId) -> WorkloadId {
+        let id = match cluster.owner(owner).parent {
+            Some(parent) => self.id_of(cluster, parent),
             None => self.enrol(cluster, owner),
         };
-        *self.of_owner.entry(owner) = Some(index as u32);
-        index
+        *self.of_owner.entry(owner) = Some(id);
+        id
     }
 
     /// One that is deleted and made again carries on under its name. One that shares its name with
     /// another kind is `namespace/kind/name`.
-    fn enrol(&mut self, cluster: &Cluster, id: OwnerId) -> usize {
-        let owner = cluster.owner(id);
+    fn enrol(&mut self, cluster: &Cluster, owner_id: OwnerId) -> WorkloadId {
+        let owner = cluster.owner(owner_id);
         let mut key = owner.path();
-        let is_other_kind = |known: &Workload| cluster.owner(known.owner).kind != owner.kind;
-        if self.all.get(&*key).is_some_and(is_other_kind) {
+        let is_other_kind = |known| cluster.owner(self.all[known].owner).kind != owner.kind;
+        if self.all.find(&*key).is_some_and(is_other_kind) {
             let kind = owner.kind.name().to_lowercase();
             key = format!("{}/{kind}/{}", owner.namespace, owner.name);
         }
-        let entry = self.all.entry(key.into());
-        let (index, is_known) = (entry.index(), matches!(entry, Entry::Occupied(_)));
-        let workload = entry.or_insert_with(|| Workload::new(id));
-        workload.owner = id;
-        workload.needs_recount |= is_known;
+        let known = self.all.find(&*key);
+        let id = known.unwrap_or_else(|| self.all.add(key.into(), Workload::new(owner_id)));
+        let workload = &mut self.all[id];
+        workload.owner = owner_id;
+        workload.needs_recount |= known.is_some();
         workload.follow(owner, &mut self.reaches);
-        self.touch(index);
-        index
+        self.touch(id);
+        id
     }
 
     #[inline]
-    fn touch(&mut self, index: usize) {
-        if !std::mem::replace(&mut self.all[index].is_dirty, true) {
-            self.dirty.push(index as u32);
+    fn touch(&mut self, id: WorkloadId) {
+        if !std::mem::replace(&mut self.all[id].is_dirty, true) {
+            self.dirty.push(id);
         }
     }
 
-    pub fn observe_owner(&mut self, cluster: &Cluster, id: OwnerId) {
-        let (owner, index) = (cluster.owner(id), self.index_of(cluster, id));
-        let head = self.all[index].owner;
+    pub fn observe_owner(&mut self, cluster: &Cluster, owner_id: OwnerId) {
+        let (owner, id) = (cluster.owner(owner_id), self.id_of(cluster, owner_id));
+        let head = self.all[id].owner;
         if owner.parent == Some(head) {
             return;
         }
-        if owner.parent.is_none() && head == id {
-            self.all[index].follow(owner, &mut self.reaches);
-            self.touch(index);
+        if owner.parent.is_none() && head == owner_id {
+            self.all[id].follow(owner, &mut self.reaches);
+            self.touch(id);
         } else if !owner.is_deleted {
             // It was adopted or orphaned.
-            for changed in [index, self.assign(cluster, id)] {
+            for changed in [id, self.assign(cluster, owner_id)] {
                 self.all[changed].needs_recount = true;
                 self.touch(changed);
             }
@@ -94,9 +92,9 @@ impl Workloads {
     #[inline]
     pub fn count(&mut self, cluster: &Cluster, change: &PodChange) {
         if let Some(owner) = change.owner {
-            let index = self.index_of(cluster, owner);
-            self.all[index].count(cluster, change, &mut self.reaches);
-            self.touch(index);
+            let id = self.id_of(cluster, owner);
+            self.all[id].count(cluster, change, &mut self.reaches);
+            self.touch(id);
         }
     }
 
@@ -118,9 +116,9 @@ impl Workloads {
             .filter(|pod| is_spread(pod.state))
             .filter_map(|pod| pod.owner)
         {
-            let index = self.index_of(cluster, owner);
-            self.all[index].place(node, is_added, &self.reaches);
-            self.touch(index);
+            let id = self.id_of(cluster, owner);
+            self.all[id].place(node, is_added, &self.reaches);
+            self.touch(id);
         }
     }
 
@@ -128,40 +126,48 @@ impl Workloads {
     fn touch_affected_by_nodes(&mut self) {
         let mut affected = std::mem::take(&mut self.wide);
         if self.reaches.take_shift() {
-            affected = (0..self.all.len() as u32).collect();
+            affected = self.all.ids().collect();
         }
-        for index in affected {
-            let workload = &mut self.all[index as usize];
+        for id in affected {
+            let workload = &mut self.all[id];
             (workload.has_moved, workload.is_listed_as_wide) = (true, false);
-            self.touch(index as usize);
+            self.touch(id);
         }
     }
 
     /// Brings the touched workloads up to date, and shows each to `watch`.
     #[inline]
-    pub fn end_tick(&mut self, cluster: &Cluster, mut watch: impl FnMut(usize, &WorkloadSample)) {
+    pub fn end_tick(
+        &mut self,
+        cluster: &Cluster,
+        mut watch: impl FnMut(WorkloadId, &WorkloadSample),
+    ) {
         if std::mem::take(&mut self.have_nodes_changed) {
             self.touch_affected_by_nodes();
         }
-        for index in self.dirty.drain(..) {
-            let workload = &mut self.all[index as usize];
+        for id in self.dirty.drain(..) {
+            let workload = &mut self.all[id];
             let may_have_widened = workload.has_moved || workload.needs_recount;
             workload.is_dirty = false;
-            watch(index as usize, workload.end_tick(cluster, &self.reaches));
+            watch(id, workload.end_tick(cluster, &self.reaches));
             if may_have_widened && !workload.is_listed_as_wide && workload.is_wide(&self.reaches) {
                 workload.is_listed_as_wide = true;
-                self.wide.push(index);
+                self.wide.push(id);
             }
         }
     }
 
-    /// Leaves out a ReplicaSet that stood alone until a Deployment adopted it.
+    /// Of those that are `wanted`. It leaves out a ReplicaSet that stood alone until a Deployment
+    /// adopted it.
     pub fn summaries(
         &self,
         cluster: &Cluster,
+        wanted: impl Fn(&Workload) -> bool,
     ) -> impl Iterator<Item = (&Text, OwnerId, WorkloadSummary)> {
-        let all = self.all.iter();
-        all.filter(|(_, workload)| cluster.owner(workload.owner).parent.is_none())
-            .map(|(key, workload)| (key, workload.owner, workload.summary(cluster)))
+        let all = self.all.ids().map(|id| self.get(id));
+        all.filter(move |(_, workload)| {
+            wanted(workload) && cluster.owner(workload.owner).parent.is_none()
+        })
+        .map(|(key, workload)| (key, workload.owner, workload.summary(cluster)))
     }
 }

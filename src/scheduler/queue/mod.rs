@@ -21,7 +21,7 @@ use super::lanes::Bits;
 use super::plugins::PluginSet;
 use super::plugins::default_preemption::Preemption;
 use super::snapshot::Freed;
-use crate::cluster::{ClassId, Cluster, IdVec, OrderedMap, PodId, prefetch};
+use crate::cluster::{ClassId, Cluster, IdVec, OrderedMap, PodId, Table, prefetch};
 use crate::model::scheduler_config::SchedulerConfig;
 use crate::time::Time;
 
@@ -55,7 +55,7 @@ struct Failed {
 pub struct Queue {
     turns: Turns,
     /// By pod slot: the sequence number of the pod's ticket, or 0. Any other ticket is void.
-    valid: Vec<u64>,
+    valid: Table<u64>,
     issued: u64,
     /// In this pass.
     failed: Vec<Failed>,
@@ -82,7 +82,7 @@ impl Queue {
     pub fn new(config: &SchedulerConfig) -> Queue {
         Queue {
             turns: Turns::default(),
-            valid: Vec::new(),
+            valid: Table::default(),
             issued: 0,
             failed: Vec::new(),
             parked: OrderedMap::default(),
@@ -117,10 +117,7 @@ impl Queue {
             *self.crowded.entry(class) = true;
         }
         self.issued += 1;
-        if self.valid.len() <= pod.slot() {
-            self.valid.resize((pod.slot() + 1).next_multiple_of(256), 0);
-        }
-        self.valid[pod.slot()] = self.issued;
+        self.valid.set(pod.slot(), self.issued, 0);
         if let Some(next) = cluster.next_slot().and_then(|slot| self.valid.get(slot)) {
             prefetch(next);
         }
@@ -143,8 +140,11 @@ impl Queue {
     /// For a pod that no longer waits, or no longer as one of `class`.
     #[inline]
     pub fn remove(&mut self, pod: PodId, class: ClassId, cluster: &Cluster) {
-        let sequence = self.valid.get_mut(pod.slot()).map_or(0, std::mem::take);
-        if sequence != 0 && !self.lines.is_empty() {
+        let Some(&sequence @ 1..) = self.valid.get(pod.slot()) else {
+            return;
+        };
+        self.valid[pod.slot()] = 0;
+        if !self.lines.is_empty() {
             self.leave_line(sequence, pod, class, cluster);
         }
     }

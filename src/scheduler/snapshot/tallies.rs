@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Layout, RuleId, Shape, Tally, TermId, Terms, TopologyId};
 use crate::cluster::{
-    ClassId, Cluster, GroupId, Id, IdVec, NodeId, OrderedMap, PodChange, PodState, id_type,
+    Catalog, ClassId, Cluster, GroupId, IdVec, NodeId, PodChange, PodState, id_type,
 };
 
 /// A tally of up to this size is always kept.
@@ -63,7 +63,8 @@ impl TallyKey {
 
 #[derive(Clone, Debug, Default)]
 pub struct Tallies {
-    all: OrderedMap<TallyKey, Tally>,
+    /// Each has its key beside it, as every count reads both.
+    all: Catalog<TallyKey, TallyId, (TallyKey, Tally)>,
     by_group: IdVec<GroupId, SmallVec<[TallyId; 4]>>,
     by_term: IdVec<TermId, Option<TallyId>>,
     /// Each with its size when it was first made, the oldest first.
@@ -75,12 +76,11 @@ pub struct Tallies {
 
 impl Tallies {
     pub fn intern(&mut self, key: TallyKey) -> TallyId {
-        let known = self.all.len();
-        let entry = self.all.entry(key);
-        let id = TallyId::from_index(entry.index());
-        entry.or_default();
+        if let Some(id) = self.all.find(&key) {
+            return id;
+        }
+        let id = self.all.add(key, (key, Tally::default()));
         match key.counted {
-            _ if id.index() < known => {}
             Counted::Members(group) | Counted::ActiveMembers(group) => {
                 self.by_group.entry(group).push(id)
             }
@@ -92,9 +92,8 @@ impl Tallies {
 
     #[inline(always)]
     pub fn get(&self, id: TallyId) -> (&TallyKey, &Tally) {
-        self.all
-            .get_index(id.index())
-            .expect("tallies are never removed")
+        let (key, tally) = &self.all[id];
+        (key, tally)
     }
 
     /// Follows a pod that takes or leaves a place, or starts to terminate.
@@ -109,12 +108,12 @@ impl Tallies {
     ) {
         for &group in &cluster.class(change.class).groups {
             for &id in self.by_group.get(group).map_or(&[][..], |ids| ids) {
-                count_in(&mut self.all, id, change, node, shape);
+                count_in(&mut self.all[id], change, node, shape);
             }
         }
         for &term in terms.held_by(change.class) {
             if let Some(&Some(id)) = self.by_term.get(term) {
-                count_in(&mut self.all, id, change, node, shape);
+                count_in(&mut self.all[id], change, node, shape);
             }
         }
     }
@@ -122,7 +121,7 @@ impl Tallies {
     /// Stops a tally from being dropped in this round.
     #[inline]
     pub fn keep(&mut self, id: TallyId) {
-        self.all[id.index()].used = self.round;
+        self.all[id].1.used = self.round;
     }
 
     /// The tally's topology and rule must be fresh.
@@ -143,7 +142,7 @@ impl Tallies {
         terms: &Terms,
     ) {
         let topology = shape.topologies.get(key.topology);
-        let tally = &mut self.all[id.index()];
+        let tally = &mut self.all[id].1;
         let was_small = tally.bytes() <= SMALL_BYTES;
         tally.clear(topology);
         tally.made_for = Some(key.stamp(shape));
@@ -183,10 +182,10 @@ impl Tallies {
             let Some((oldest, bytes)) = self.large.pop_front_if(|_| is_over) else {
                 return;
             };
-            if self.all[oldest.index()].used == self.round {
+            if self.all[oldest].1.used == self.round {
                 self.large.push_back((oldest, bytes));
             } else {
-                self.all[oldest.index()] = Tally::default();
+                self.all[oldest].1 = Tally::default();
                 self.large_bytes -= bytes;
             }
         }
@@ -194,23 +193,14 @@ impl Tallies {
 
     /// For when groups have changed their members.
     pub fn forget_counts(&mut self) {
-        for tally in self.all.values_mut() {
+        for (_, tally) in self.all.values_mut() {
             tally.made_for = None;
         }
     }
 }
 
 #[inline(always)]
-fn count_in(
-    all: &mut OrderedMap<TallyKey, Tally>,
-    id: TallyId,
-    change: &PodChange,
-    node: NodeId,
-    shape: &Shape,
-) {
-    let (key, tally) = all
-        .get_index_mut(id.index())
-        .expect("tallies are never removed");
+fn count_in((key, tally): &mut (TallyKey, Tally), change: &PodChange, node: NodeId, shape: &Shape) {
     let topology = shape.topologies.get(key.topology);
     let is_lasting = key.is_lasting(shape);
     if tally.made_for != Some(key.stamp(shape)) || (is_lasting && topology.is_unread(node)) {

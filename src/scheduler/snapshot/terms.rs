@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::TopologyId;
-use crate::cluster::{ClassId, GroupId, Id, IdVec, OrderedMap, id_type};
+use crate::cluster::{Catalog, ClassId, GroupId, IdVec, id_type};
 
 id_type!(TermId);
 
@@ -28,7 +28,7 @@ pub struct Term {
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
     /// Each with the classes that hold it, listed as often as they do.
-    holders: OrderedMap<Term, SmallVec<[ClassId; 4]>>,
+    holders: Catalog<Term, TermId, SmallVec<[ClassId; 4]>>,
     /// `None` for a class that has not been read.
     held: IdVec<ClassId, Option<Box<[TermId]>>>,
     by_selected: IdVec<GroupId, SmallVec<[TermId; 2]>>,
@@ -43,9 +43,8 @@ impl Terms {
     /// Calls `on_new` for each term that no class held before.
     pub fn register(&mut self, class: ClassId, terms: Vec<Term>, mut on_new: impl FnMut(Term)) {
         let ids = terms.into_iter().map(|term| {
-            let entry = self.holders.entry(term);
-            let id = TermId::from_index(entry.index());
-            let holders = entry.or_default();
+            let id = self.holders.find_or_add(term, SmallVec::new);
+            let holders = &mut self.holders[id];
             if holders.is_empty() {
                 self.by_selected.entry(term.selected).push(id);
                 on_new(term);
@@ -65,15 +64,11 @@ impl Terms {
     }
 
     pub fn get(&self, id: TermId) -> Term {
-        *self
-            .holders
-            .get_index(id.index())
-            .expect("terms are never removed")
-            .0
+        *self.holders.key(id)
     }
 
     pub fn holders(&self, term: TermId) -> &[ClassId] {
-        &self.holders[term.index()]
+        &self.holders[term]
     }
 
     /// The terms that select the pods of any of these groups.

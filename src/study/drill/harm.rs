@@ -84,7 +84,8 @@ impl Control {
         harms.extend(self.lost_bare_pods(settled.cluster(), drilled.cluster(), target));
         let ready_lost = ready_pods_lost(settled.cluster(), target);
         let mut stranded = Vec::new();
-        for (name, owner, figures) in drilled.workloads() {
+        let has_lost_pods = |owner| ready_lost.contains_key(&owner);
+        for (name, owner, figures) in drilled.troubled_workloads(has_lost_pods) {
             let baseline = self.baselines.get(name).copied().unwrap_or_default();
             if figures.pending_final > baseline.pending_final {
                 let count = figures.pending_final - baseline.pending_final;

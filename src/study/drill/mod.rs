@@ -11,7 +11,6 @@ mod targets;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -23,9 +22,6 @@ use crate::outcome::{Cause, DrillKind, DrillReport, Finding};
 use harm::Control;
 use targets::Target;
 
-/// Fewer would not repay the settling of another cluster.
-const DRILLS_A_WORKER_MIN: usize = 4;
-
 /// What one drill did to one workload.
 struct Harm {
     workload: Text,
@@ -35,7 +31,6 @@ struct Harm {
 
 /// A settled cluster, and the drills to run on it.
 pub struct Drills {
-    scenario: Arc<Scenario>,
     settled: Simulation,
     control: Control,
     targets: Vec<Target>,
@@ -46,7 +41,8 @@ pub struct Drills {
 impl Drills {
     /// Fails if there is nothing to drill, or if the cluster never settles.
     pub fn prepare(scenario: Arc<Scenario>, kinds: &[DrillKind]) -> Result<Drills, StudyError> {
-        let settled = settle(&scenario)?;
+        // Clones of a clone are cheap.
+        let settled = settle(scenario)?.clone();
         let targets = targets::list(settled.cluster(), kinds)?;
         let mut untouched = settled.clone();
         untouched.run();
@@ -63,7 +59,6 @@ impl Drills {
         }
         Ok(Drills {
             control: Control::new(&settled, &untouched),
-            scenario,
             settled,
             targets,
             frame,
@@ -78,34 +73,20 @@ impl Drills {
     /// Runs them all, calling `on_done` after each. `run_command` is the shell command that runs
     /// the same input without a drill.
     pub fn run(&self, run_command: &str, on_done: impl Fn() + Sync) -> DrillReport {
-        let next = AtomicUsize::new(0);
-        let work = |worker| {
-            // A clone touches a reference count for each pod, which is several times slower if
-            // other threads touch it too. So each settles a cluster of its own, to the same state.
-            let own = (worker > 0).then(|| settle(&self.scenario).ok()).flatten();
-            let settled = own.as_ref().unwrap_or(&self.settled);
-            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let results = numbers.map_while(|number| {
-                let findings = self.run_one(settled, self.targets.get(number)?, run_command);
-                on_done();
-                Some((number, findings))
-            });
-            results.collect::<Vec<_>>()
-        };
-        let workers = rayon::current_num_threads().min(self.count().div_ceil(DRILLS_A_WORKER_MIN));
-        let mut results: Vec<_> = (0..workers).into_par_iter().flat_map_iter(work).collect();
-        results.sort_unstable_by_key(|(number, _)| *number);
+        let targets = self.targets.par_iter().with_max_len(1);
+        let findings = targets.map(|target| self.run_one(target, run_command));
+        let findings: Vec<_> = findings.inspect(|_| on_done()).collect();
         DrillReport {
-            findings: ranked(results.into_iter().flat_map(|(_, findings)| findings)),
+            findings: ranked(findings.into_iter().flatten()),
             ..self.frame.clone()
         }
     }
 
-    fn run_one(&self, settled: &Simulation, target: &Target, run_command: &str) -> Vec<Finding> {
-        let mut drilled = settled.clone();
+    fn run_one(&self, target: &Target, run_command: &str) -> Vec<Finding> {
+        let mut drilled = self.settled.clone();
         drilled.push_command(target.command.clone());
         drilled.run();
-        let harms = self.control.harms(settled, &mut drilled, target);
+        let harms = self.control.harms(&self.settled, &mut drilled, target);
         let replay = Text::from(format!("{run_command} --do '{}'", target.command.text));
         let findings = harms.into_iter().map(|harm| Finding {
             drill: target.kind,
@@ -121,8 +102,8 @@ impl Drills {
     }
 }
 
-fn settle(scenario: &Arc<Scenario>) -> Result<Simulation, StudyError> {
-    let mut simulation = Simulation::new(Arc::clone(scenario), &RunOptions::default())?;
+fn settle(scenario: Arc<Scenario>) -> Result<Simulation, StudyError> {
+    let mut simulation = Simulation::new(scenario, &RunOptions::default())?;
     if !simulation.run_until_settled() {
         return Err(StudyError::Refused(format!(
             "the cluster has not settled by {}, so no drill can start: give a longer --duration, or leave out what keeps it changing",
