@@ -100,18 +100,7 @@ impl ResourceScores<'_> {
         self.stretches[block / STRETCH].scores(simd, self.precision, block)
     }
 
-    /// The best score of some of the window's nodes.
-    #[inline(always)]
-    pub fn best<S: Simd>(&self, simd: S, sections: &[Section]) -> f64 {
-        let mut best = 0;
-        for section in sections {
-            let known = &self.stretches[section.stretch];
-            best = best.max(known.best(simd, self.precision, section).0);
-        }
-        f64::from(best as u32)
-    }
-
-    /// As `best`, and narrows the sections to the nodes that have that score.
+    /// Narrows some of the window's nodes to those with the best score, and gives that score.
     #[inline(always)]
     pub fn keep_best<S: Simd>(&self, simd: S, sections: &mut [Section]) -> f64 {
         let mut best = 0;

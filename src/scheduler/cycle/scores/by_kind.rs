@@ -3,8 +3,8 @@
 //! To most plugins a window has only a handful of kinds, such as "in this zone, with no replica
 //! yet". Only those that can still win are then searched for their best resource score.
 
-use fearless_simd::Simd;
 use fearless_simd::prelude::*;
+use fearless_simd::{Simd, u64x8};
 
 use super::kinds::Kinds;
 use super::{Count, Extent, Sheet, Term, View};
@@ -33,6 +33,17 @@ pub struct ByKind {
 #[inline(always)]
 fn lanes<S: Simd>(width: usize) -> impl Iterator<Item = usize> {
     vectors::<S>().take(width / S::f64s::LEN)
+}
+
+/// Keeps the nodes that `others` has too, and says whether there are any.
+#[inline(always)]
+fn keep_common<S: Simd>(simd: S, sections: &mut [Section], others: &[Section]) -> bool {
+    let mut any = u64x8::splat(simd, 0);
+    for (section, other) in sections.iter_mut().zip(others) {
+        section.keep(simd, other.nodes.load(simd));
+        any |= section.nodes.load(simd);
+    }
+    any.simd_ne(0).any_true()
 }
 
 impl ByKind {
@@ -157,22 +168,22 @@ impl ByKind {
         resources: ResourceScores,
         window: &mut [Section],
     ) {
+        let ceiling = resources.keep_best(simd, window);
         let mut left = self.kinds.present();
         if left.is_power_of_two() {
-            resources.keep_best(simd, window);
             return;
         }
-        let (ceiling, mut best) = (resources.best(simd, window), f64::MIN);
         self.leaders.resize(window.len(), Section::default());
-        while left != 0 {
-            let lead = self.extreme(simd, &self.totals, left, 1.0);
-            if lead + ceiling < best {
-                break;
-            }
-            let leaders = left & self.reaching(simd, lead);
-            left &= !leaders;
-            self.kinds.gather(simd, leaders, &mut self.leaders);
-            let total = lead + resources.keep_best(simd, &mut self.leaders);
+        let mut best = self.take_leaders(simd, &mut left);
+        // Most often some node is the best by both measures.
+        if keep_common(simd, window, &self.leaders) {
+            return;
+        }
+        best += resources.keep_best(simd, &mut self.leaders);
+        window.copy_from_slice(&self.leaders);
+        while left != 0 && self.extreme(simd, &self.totals, left, 1.0) + ceiling >= best {
+            let total =
+                self.take_leaders(simd, &mut left) + resources.keep_best(simd, &mut self.leaders);
             let (keeps_old, takes_new) = (all_if(total <= best), all_if(total >= best));
             for (section, new) in window.iter_mut().zip(&self.leaders) {
                 let old = section.nodes.load(simd) & keeps_old;
@@ -180,6 +191,16 @@ impl ByKind {
             }
             best = if total > best { total } else { best };
         }
+    }
+
+    /// Takes the kinds with the greatest total out of `kinds` and into `leaders`, and gives that total.
+    #[inline(always)]
+    fn take_leaders<S: Simd>(&mut self, simd: S, kinds: &mut u64) -> f64 {
+        let lead = self.extreme(simd, &self.totals, *kinds, 1.0);
+        let leaders = *kinds & self.reaching(simd, lead);
+        *kinds &= !leaders;
+        self.kinds.gather(simd, leaders, &mut self.leaders);
+        lead
     }
 
     /// The kinds with at least this total.
@@ -202,9 +223,7 @@ impl Sheet for ByKind {
         only: Option<RuleId>,
         terms: &[Term],
     ) -> Extent {
-        for at in lanes::<S>(self.width) {
-            self.raw.store::<S>(at, splat(simd, 0.0));
-        }
+        self.raw = Lanes::default();
         self.scored = match view.passing(only) {
             Some(passing) => self.split(simd, passing),
             None => u64::MAX,
