@@ -1,10 +1,13 @@
 //! What-ifs: the real filters and scores, asked without the queue.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
 use super::Scheduler;
-use super::cycle::{Placer, Terms, Trial, Workspace, filter};
-use super::lanes::{STRETCH_WIDTH, Section};
+use super::cycle::{Attempt, Placer, Terms, Trial, Workspace, filter};
+use super::lanes::{Bits, STRETCH_WIDTH, Section, stretch_of};
+use super::snapshot::NodeOrder;
 use crate::cluster::{ClassId, Cluster, NodeId, PodId};
 
 /// A copy of the cluster, to be changed at will, with a scheduler that follows it.
@@ -12,45 +15,51 @@ use crate::cluster::{ClassId, Cluster, NodeId, PodId};
 pub struct Sandbox {
     pub cluster: Cluster,
     pub(super) placer: Placer,
+    closed: Closed,
 }
 
-impl Placer {
-    /// The first node in search order that takes the pod and that `stop` accepts. A pod that has a
-    /// node still takes room there.
-    fn find_feasible(
-        &mut self,
-        cluster: &mut Cluster,
-        pod: PodId,
-        stop: &mut dyn FnMut(NodeId) -> bool,
-    ) -> Option<NodeId> {
-        let (attempt, workspace) = self.prepare(cluster, pod);
-        let (count, node_at) = (attempt.snapshot.node_count(), |position| {
-            attempt.snapshot.node_at(position)
-        });
-        if attempt.plan.rejection.is_some() {
-            return None;
-        }
-        if let Some(named) = attempt.named_positions() {
-            let feasible = named
-                .into_iter()
-                .filter(|&position| attempt.admits(&mut Trial::new(&attempt, position)));
-            return feasible.map(node_at).find(|&node| stop(node));
-        }
-        let mut from = 0;
-        while from < count {
-            let range = from..attempt.round_up(from + 1).min(count);
-            let [feasible] = dispatch!(attempt.level, simd => {
-                let mut sections = [Section::of_range(simd, from / STRETCH_WIDTH, &range)];
-                filter(simd, &attempt, &mut workspace.cache, &mut sections);
-                sections
-            });
-            if let Some(node) = feasible.positions().map(node_at).find(|&node| stop(node)) {
-                return Some(node);
+/// The nodes that take no pod, whatever it tolerates.
+#[derive(Clone, Debug, Default)]
+struct Closed {
+    nodes: Vec<NodeId>,
+    by_position: Bits,
+    /// The version of the order, and how many of `nodes`, that `by_position` reflects.
+    marked: Option<(u64, usize)>,
+}
+
+impl Closed {
+    fn by_position(&mut self, order: &NodeOrder) -> &Bits {
+        let marked = match self.marked {
+            Some((version, count)) if version == order.version => count,
+            _ => {
+                self.by_position.reset_padded(order.nodes().len());
+                0
             }
-            from = range.end;
+        };
+        for position in self.nodes[marked..]
+            .iter()
+            .filter_map(|&node| order.position(node))
+        {
+            self.by_position.set(position, true);
         }
-        None
+        self.marked = Some((order.version, self.nodes.len()));
+        &self.by_position
     }
+}
+
+/// For positions within one stretch.
+fn feasible_in(
+    attempt: &Attempt,
+    workspace: &mut Workspace,
+    range: Range<usize>,
+    closed: &Bits,
+) -> Section {
+    dispatch!(attempt.level, simd => {
+        let mut section = Section::of_range(simd, range.start / STRETCH_WIDTH, &range);
+        section.keep(simd, !stretch_of(simd, &closed.0, section.stretch));
+        filter(simd, attempt, &mut workspace.cache, std::slice::from_mut(&mut section));
+        section
+    })
 }
 
 impl Sandbox {
@@ -58,6 +67,7 @@ impl Sandbox {
         Sandbox {
             cluster: cluster.without_history(),
             placer: placer.clone(),
+            closed: Closed::default(),
         }
     }
 
@@ -70,7 +80,17 @@ impl Sandbox {
         self.cluster.clear_changes();
     }
 
-    /// Every node that passes the pod's filters, in search order.
+    /// Leaves a node out of `feasible_nodes`.
+    pub fn close(&mut self, node: NodeId) {
+        self.closed.nodes.push(node);
+    }
+
+    pub fn open_all(&mut self) {
+        self.closed = Closed::default();
+    }
+
+    /// Every node that passes the pod's filters, in search order. A pod that has a node still takes
+    /// room there.
     pub fn feasible_nodes(&mut self, pod: PodId) -> Vec<NodeId> {
         let mut nodes = Vec::new();
         self.first_fit(pod, |node| {
@@ -86,8 +106,32 @@ impl Sandbox {
         pod: PodId,
         mut allowed: impl FnMut(NodeId) -> bool,
     ) -> Option<NodeId> {
-        self.placer
-            .find_feasible(&mut self.cluster, pod, &mut allowed)
+        let (attempt, workspace) = self.placer.prepare(&mut self.cluster, pod);
+        if attempt.plan.rejection.is_some() {
+            return None;
+        }
+        let closed = self.closed.by_position(&attempt.snapshot.shape.order);
+        let node_at = |position| attempt.snapshot.node_at(position);
+        if let Some(mut named) = attempt.named_positions() {
+            named.retain(|&mut position| {
+                !closed.get(position) && attempt.admits(&mut Trial::new(&attempt, position))
+            });
+            return named.into_iter().map(node_at).find(|&node| allowed(node));
+        }
+        let (mut from, count) = (0, attempt.snapshot.node_count());
+        while from < count {
+            let range = from..attempt.round_up(from + 1).min(count);
+            from = range.end;
+            let feasible = feasible_in(&attempt, workspace, range, closed);
+            if let Some(node) = feasible
+                .positions()
+                .map(node_at)
+                .find(|&node| allowed(node))
+            {
+                return Some(node);
+            }
+        }
+        None
     }
 
     /// Places a waiting pod as the scheduler would, but preempts nobody. `Err` says why it cannot.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::mirror::affected_node;
-use crate::cluster::{ClassId, Cluster, IdVec, NewPod, NodeId, OrderedSet, OwnerId, PodId};
+use crate::cluster::{ClassId, Cluster, NewPod, NodeId, OrderedSet, OwnerId, PodId};
 use crate::controllers::{daemon_class, daemon_runs_on};
 use crate::model::{Kind, node};
 use crate::scheduler::Sandbox;
@@ -12,8 +12,6 @@ use crate::scheduler::Sandbox;
 #[derive(Clone, Debug)]
 pub struct Rehearsal {
     sandbox: Sandbox,
-    /// The nodes that are to go, and so take no pod.
-    closed: IdVec<NodeId, bool>,
     /// Each DaemonSet and the class of its pods, from when the first node is added.
     daemons: Option<Vec<(OwnerId, ClassId)>>,
 }
@@ -43,7 +41,6 @@ impl Rehearsal {
     pub fn new(sandbox: Sandbox) -> Rehearsal {
         Rehearsal {
             sandbox,
-            closed: IdVec::default(),
             daemons: None,
         }
     }
@@ -51,7 +48,7 @@ impl Rehearsal {
     /// Starts a what-if from the copy as it now is.
     pub fn begin(&mut self) {
         self.sandbox.clear_changes();
-        self.closed.clear();
+        self.sandbox.open_all();
     }
 
     /// The nodes that the last what-if has changed.
@@ -76,9 +73,10 @@ impl Rehearsal {
         }
     }
 
+    /// For a node that is to go, and so takes no pod.
     pub fn close(&mut self, real: &Cluster, node: NodeId) {
         let node = self.counterpart(real, node);
-        *self.closed.entry(node) = true;
+        self.sandbox.close(node);
     }
 
     pub fn cluster(&mut self) -> &mut Cluster {
@@ -119,9 +117,7 @@ impl Rehearsal {
         allows: impl Fn(NodeId) -> bool,
     ) -> Option<(PodId, NodeId)> {
         let id = self.cluster().add_pod(pod.clone());
-        let found = self.sandbox.first_fit(id, |node| {
-            allows(node) && self.closed.get(node) != Some(&true)
-        });
+        let found = self.sandbox.first_fit(id, allows);
         match found {
             Some(node) => self.cluster().bind_pod(id, node),
             None => self.cluster().remove_pod(id),

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use fearless_simd::Simd;
-use smallvec::{SmallVec, smallvec};
 
 use super::cache::ResourceCache;
 use super::{Attempt, Trial};
@@ -61,7 +60,7 @@ pub struct Diagnosis {
 impl Diagnosis {
     pub fn reset(&mut self, nodes: usize, wants_message: bool) {
         (self.rejecting, self.found_room) = Default::default();
-        self.resolvable.reset(nodes);
+        self.resolvable.reset_padded(nodes);
         self.reasons = wants_message.then(Reasons::default);
     }
 
@@ -121,7 +120,7 @@ impl Diagnosis {
                 count += failed.count(simd);
             }
             if count > 0 {
-                self.of_failed(simd, attempt, check, &failed, count);
+                self.of_failed(simd, attempt, check, &mut failed, count);
             }
         }
         // Only their nominated pods can have kept the pod off these.
@@ -159,7 +158,7 @@ impl Diagnosis {
         simd: S,
         attempt: &Attempt,
         check: &Check,
-        failed: &[Section],
+        failed: &mut [Section],
         count: usize,
     ) {
         if check.plugin.reports_every_reason() || matches!(check.test, Test::PerNode(_)) {
@@ -171,7 +170,7 @@ impl Diagnosis {
             return self.of_full(simd, attempt, failed);
         }
         if check.severity == Severity::Unschedulable {
-            slices_of(failed).for_each(|slice| self.resolvable.0[slice.block] |= slice.nodes);
+            self.resolvable.include(failed);
         }
         if let Some(reasons) = &mut self.reasons {
             reasons.add(check.reason, count);
@@ -180,30 +179,39 @@ impl Diagnosis {
 
     /// For nodes that lack room.
     #[inline(always)]
-    fn of_full<S: Simd>(&mut self, simd: S, attempt: &Attempt, failed: &[Section]) {
-        let needs = &attempt.demand.needs;
-        let mut short: SmallVec<[usize; 4]> = smallvec![0; needs.len()];
-        for Slice { block, nodes } in slices_of(failed) {
-            let mut large_enough = nodes;
-            for (&(resource, amount), short) in needs.iter().zip(&mut short) {
-                let columns = attempt.snapshot.columns.of(resource);
-                if resource != ResourceId::PODS && amount > columns.allocatable_min {
-                    large_enough &= columns.exact[block].allocatable.at_least(simd, amount);
-                }
-                if self.reasons.is_some() {
-                    *short += (nodes & !columns.with_free(simd, block, Amount::new(amount)))
-                        .count_ones() as usize;
-                }
-            }
-            self.resolvable.0[block] |= large_enough;
-        }
+    fn of_full<S: Simd>(&mut self, simd: S, attempt: &Attempt, failed: &mut [Section]) {
         if let Some(reasons) = &mut self.reasons {
-            for (&(resource, _), nodes) in needs.iter().zip(short).filter(|(_, nodes)| *nodes > 0) {
-                reasons.add(
-                    &shortage_reason(&attempt.cluster.resources, resource),
-                    nodes,
-                );
+            add_shortages(simd, attempt, failed, reasons);
+        }
+        for &(resource, amount) in &attempt.demand.needs {
+            let columns = attempt.snapshot.columns.of(resource);
+            if resource == ResourceId::PODS || amount <= columns.allocatable_min {
+                continue;
             }
+            for section in &mut *failed {
+                for Slice { block, .. } in section.slices() {
+                    let large_enough = columns.exact[block].allocatable.at_least(simd, amount);
+                    section.nodes.0[block % STRETCH] &= large_enough;
+                }
+            }
+        }
+        self.resolvable.include(failed);
+    }
+}
+
+#[inline(always)]
+fn add_shortages<S: Simd>(simd: S, attempt: &Attempt, full: &[Section], reasons: &mut Reasons) {
+    for &(resource, amount) in &attempt.demand.needs {
+        let (columns, amount) = (attempt.snapshot.columns.of(resource), Amount::new(amount));
+        let mut short = 0;
+        for Slice { block, nodes } in slices_of(full) {
+            short += (nodes & !columns.with_free(simd, block, amount)).count_ones() as usize;
+        }
+        if short > 0 {
+            reasons.add(
+                &shortage_reason(&attempt.cluster.resources, resource),
+                short,
+            );
         }
     }
 }

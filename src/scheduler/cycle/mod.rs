@@ -23,7 +23,7 @@ pub use trial::{Guest, Trial};
 pub use workspace::{Failure, Terms, Workspace};
 
 use super::Tuning;
-use super::lanes::{Bits, Section, slices_of};
+use super::lanes::{Bits, Section};
 use super::plan::Test;
 use super::plugins::node_resources::Demand;
 use super::profile::Profile;
@@ -168,10 +168,8 @@ impl Placer {
                 attempt.narrow(simd, check, cache, sections);
             }
         });
-        open.reset(count);
-        for slice in slices_of(sections) {
-            open.0[slice.block] = slice.nodes;
-        }
+        open.reset_padded(count);
+        open.include(sections);
     }
 
     /// For the pod that was last decided on.

@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-use super::{STRETCH, Section, WIDTH, Words};
+use super::{STRETCH, STRETCH_WIDTH, Section, WIDTH, Words};
 
 /// One bit for each node, or for each domain, as a word a block.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +34,22 @@ impl Bits {
             self.0.resize(index / WIDTH + 1, 0);
         }
         set_bit(&mut self.0[index / WIDTH], index % WIDTH, value);
+    }
+
+    /// As `reset`, with words for whole stretches.
+    pub fn reset_padded(&mut self, length: usize) {
+        self.reset(length.next_multiple_of(STRETCH_WIDTH));
+    }
+
+    /// For a set that is padded.
+    #[inline(always)]
+    pub fn include(&mut self, sections: &[Section]) {
+        let stretches = self.0.as_chunks_mut::<STRETCH>().0;
+        for section in sections {
+            for (word, nodes) in stretches[section.stretch].iter_mut().zip(section.nodes.0) {
+                *word |= nodes;
+            }
+        }
     }
 
     /// For a set that is padded.
