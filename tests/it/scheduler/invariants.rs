@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use podsim::input::{Inputs, Options};
 use podsim::outcome::{History, NodeRecord, Outcome, PodRecord};
-use podsim::{Params, RunOptions, Simulation, Time, Tuning, Vectors};
+use podsim::{Params, RunOptions, Simulation, Span, Time, Tuning, Vectors};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -16,18 +16,19 @@ fn seeds() -> impl ParallelIterator<Item = u64> {
     (0..count).into_par_iter()
 }
 
-fn run(objects: &[Value], tuning: Tuning) -> Outcome {
+fn start(objects: &[Value], tuning: Tuning) -> Simulation {
     let text = json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string();
     let inputs = Inputs::from_text(&text, &Options::default()).unwrap();
     let scenario = Arc::new(inputs.scenario(&Params::new()).unwrap());
-    let mut simulation = Simulation::new(
-        scenario,
-        &RunOptions {
-            history: true,
-            tuning,
-        },
-    )
-    .unwrap();
+    let history = true;
+    Simulation::new(scenario, &RunOptions { history, tuning }).unwrap()
+}
+
+fn run(objects: &[Value], tuning: Tuning) -> Outcome {
+    finish(start(objects, tuning))
+}
+
+fn finish(mut simulation: Simulation) -> Outcome {
     simulation.run();
     simulation.outcome()
 }
@@ -83,6 +84,43 @@ fn no_shortcut_and_no_kind_of_vector_changes_a_run() {
         preemptions.sum::<u64>() > 50,
         "the Scenarios hardly preempt"
     );
+}
+
+#[test]
+fn a_run_of_pods_uses_up_gpus_and_counts_absent_requests_as_single_pods_do() {
+    let allocatable = json!({"cpu": 8, "memory": "16Gi", "nvidia.com/gpu": 4});
+    let gpus = json!({"nvidia.com/gpu": {"choice": [1, 1, 1, 1, 1, 1, 1, 2]}});
+    let arrivals = [
+        json!({"name": "modest", "count": 50}),
+        json!({"name": "training", "count": 100, "requests": gpus}),
+    ];
+    let spec = json!({"nodePools": [{"name": "gpu", "count": 20, "allocatable": allocatable}], "arrivals": arrivals});
+    let scenario = json!({"apiVersion": "podsim/v1", "kind": "Scenario", "metadata": {"name": "gpus"}, "spec": spec});
+    let metrics = run_every_way(&[scenario], 0).summary.metrics;
+    assert!(
+        metrics.pending_final >= 20,
+        "80 GPUs are too few for 100 pods"
+    );
+    assert!(metrics.pods_scheduled > 100);
+}
+
+#[test]
+fn clones_of_a_clone_each_go_on_as_the_run_itself_does() {
+    seeds().for_each(|seed| {
+        for objects in [random_clusters::objects(seed), random_fleets::objects(seed)] {
+            let mut simulation = start(&objects, Tuning::default());
+            simulation.run_until(Time::ZERO + Span::seconds(20));
+            let shared = simulation.clone();
+            let expected = finish(simulation);
+            for what in ["first clone", "second clone"] {
+                assert_same(
+                    &expected,
+                    &finish(shared.clone()),
+                    &format!("seed {seed}, {what}"),
+                );
+            }
+        }
+    });
 }
 
 #[test]

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use podsim::input::{Inputs, Options};
 use podsim::outcome::Explanation;
-use podsim::{FilterPlugin, NodeView, Params, Plugins, PodView, ScorePlugin, Simulation, Time};
+use podsim::{
+    FilterPlugin, NodeView, Params, Plugins, PodView, RunOptions, Scenario, ScorePlugin,
+    Simulation, Time,
+};
 
 use super::{config, node, pod, priority};
 
@@ -30,24 +33,30 @@ impl ScorePlugin for ByLabel {
     }
 }
 
-fn explain(input: &str) -> Explanation {
+/// Prefers a node that has pods, but fewer than ten.
+struct InTens;
+
+impl ScorePlugin for InTens {
+    fn score(&self, _: &dyn PodView, node: &dyn NodeView) -> u8 {
+        100 * u8::from((1..10).contains(&node.requested("pods")))
+    }
+}
+
+fn scenario(input: &str) -> Arc<Scenario> {
     let plugins = Plugins::default()
         .with_filter("OnePodEach", OnePodEach)
-        .with_score("ByLabel", ByLabel);
-    let inputs = Inputs::from_text(
-        input,
-        &Options {
-            plugins,
-            ..Options::default()
-        },
-    )
-    .unwrap();
-    Simulation::explain(
-        Arc::new(inputs.scenario(&Params::new()).unwrap()),
-        "new",
-        Some(Time::ZERO),
-    )
-    .unwrap()
+        .with_score("ByLabel", ByLabel)
+        .with_score("InTens", InTens);
+    let options = Options {
+        plugins,
+        ..Options::default()
+    };
+    let inputs = Inputs::from_text(input, &options).unwrap();
+    Arc::new(inputs.scenario(&Params::new()).unwrap())
+}
+
+fn explain(input: &str) -> Explanation {
+    Simulation::explain(scenario(input), "new", Some(Time::ZERO)).unwrap()
 }
 
 fn enabling(plugin: &str) -> String {
@@ -66,6 +75,20 @@ fn a_score_counts_with_its_weight_only_where_a_profile_enables_it() {
     let explanation = explain(&(input + &enabling("ByLabel")));
     assert_eq!(explanation.node.as_deref(), Some("b"));
     assert_eq!(explanation.ranking()[0].1["ByLabel"], 210);
+}
+
+#[test]
+fn a_score_sees_every_pod_that_was_placed_before_in_the_same_instant() {
+    let input = "{apiVersion: podsim/v1, kind: Scenario, metadata: {name: tens}, spec: {
+  nodePools: [{name: n, count: 5, allocatable: {cpu: 16, memory: 64Gi}}],
+  arrivals: [{name: jobs, count: 30, requests: {cpu: 100m}}]}}\n";
+    let input = enabling("InTens") + "---\n" + input;
+    let mut simulation = Simulation::new(scenario(&input), &RunOptions::default()).unwrap();
+    simulation.run();
+    let nodes = simulation.outcome().ending.nodes;
+    let mut pods: Vec<_> = nodes.iter().map(|node| node.pods).collect();
+    pods.sort_unstable();
+    assert_eq!(pods, [0, 0, 10, 10, 10]);
 }
 
 #[test]
