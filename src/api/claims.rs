@@ -200,6 +200,7 @@ pub fn tend_claims(cluster: &mut Cluster) {
     }
 }
 
+#[inline(never)]
 fn follow_news(cluster: &mut Cluster) {
     for news in std::mem::take(&mut cluster.registry.claim_news) {
         match news {

@@ -68,6 +68,7 @@ impl Autoscalers {
         }
     }
 
+    #[inline(never)]
     fn follow(&mut self, cluster: &Cluster, changes: &[Change]) {
         for change in changes {
             if !self.loads.is_empty() {
@@ -97,6 +98,7 @@ impl Autoscalers {
         }
     }
 
+    #[inline(never)]
     fn run_due(&mut self, cluster: &mut Cluster, scheduler: &Scheduler, pools: &mut Pools) {
         let now = cluster.now();
         if self.horizontal.is_outdated || self.horizontal.due <= now {

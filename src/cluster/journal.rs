@@ -46,6 +46,7 @@ impl Cluster {
     }
 
     /// Records an event. `message` is called only if history is kept.
+    #[inline]
     pub fn announce(
         &mut self,
         subject: Subject,
@@ -53,20 +54,23 @@ impl Cluster {
         message: impl FnOnce(&Cluster) -> String,
     ) {
         if self.keeps_history() {
-            let node = if let Subject::Node(node) = subject {
-                Some(node)
-            } else {
-                None
-            };
-            let message = Some(message(self).into());
-            self.record(Event {
-                time: self.now,
-                reason,
-                subject,
-                node,
-                message,
-            });
+            self.record_announcement(subject, reason, message(self));
         }
+    }
+
+    #[inline(never)]
+    fn record_announcement(&mut self, subject: Subject, reason: &'static str, message: String) {
+        let node = match subject {
+            Subject::Node(node) => Some(node),
+            _ => None,
+        };
+        self.record(Event {
+            time: self.now,
+            reason,
+            subject,
+            node,
+            message: Some(message.into()),
+        });
     }
 
     /// Records an event about a pod. `message` is called only if history is kept.

@@ -113,6 +113,12 @@ impl Pod {
         Some(self.runtime).filter(|runtime| *runtime != Pod::NO_RUNTIME)
     }
 
+    /// Whether its requests may differ from those of its class.
+    #[inline]
+    pub fn has_own_requests(&self) -> bool {
+        self.own_requests.is_some()
+    }
+
     /// `status.startTime`, for a bound pod.
     pub fn start_time(&self) -> Time {
         self.detail

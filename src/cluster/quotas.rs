@@ -180,11 +180,15 @@ impl Charge {
 
 impl Cluster {
     /// Whether every quota has room for one more such pod. The error is the API server's.
-    #[inline]
+    #[inline(always)]
     pub fn check_quotas(&mut self, class: ClassId, own: Option<Requests>) -> Result<(), String> {
         if !self.quotas.any_exists {
             return Ok(());
         }
+        self.check_ledger(class, own)
+    }
+
+    fn check_ledger(&mut self, class: ClassId, own: Option<Requests>) -> Result<(), String> {
         let resources_known = self.resources.ids().len();
         self.quotas
             .ledger

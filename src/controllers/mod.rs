@@ -88,6 +88,7 @@ impl Controllers {
         }
     }
 
+    #[inline(never)]
     fn observe_node(&mut self, cluster: &Cluster, node: NodeId) {
         self.workloads.observe_node(cluster, node);
         self.nodes.observe_node(node);
@@ -107,18 +108,24 @@ impl Controllers {
         self.collector.act(cluster);
     }
 
+    #[inline]
     pub fn next_wake(&self) -> Option<Time> {
         let of_pods = earliest(self.kubelet.next_wake(), self.collector.next_wake());
         let of_nodes = earliest(self.nodes.next_wake(), self.taints.next_wake());
         earliest(self.workloads.next_wake(), earliest(of_pods, of_nodes))
     }
 
-    pub fn activity(&self) -> Activity {
-        let is_waiting = self.nodes.next_wake().is_some()
-            || self.taints.next_wake().is_some()
-            || self.collector.is_waiting();
-        let busiest = self.kubelet.activity().max(self.workloads.activity());
-        busiest.max(activity_of(false, is_waiting))
+    /// Whether any of them is at least so busy.
+    #[inline]
+    pub fn is_at_least(&self, activity: Activity) -> bool {
+        let is_waiting = || {
+            self.nodes.next_wake().is_some()
+                || self.taints.next_wake().is_some()
+                || self.collector.is_waiting()
+        };
+        self.kubelet.activity() >= activity
+            || self.workloads.activity() >= activity
+            || activity_of(false, is_waiting()) >= activity
     }
 
     /// A loop that has been repeating itself for an hour.

@@ -200,6 +200,7 @@ impl NodeLifecycle {
         }
     }
 
+    #[inline(never)]
     fn monitor(&mut self, cluster: &mut Cluster) {
         let now = cluster.now();
         for node in std::mem::take(&mut self.changed) {

@@ -94,6 +94,7 @@ impl PodCollector {
         }
     }
 
+    #[inline(never)]
     fn visit(&mut self, cluster: &mut Cluster, id: NodeId) {
         let node = cluster.node(id);
         let (is_gone, is_out) = (!node.is_present, is_out_of_service(node));
@@ -114,6 +115,7 @@ impl PodCollector {
         }
     }
 
+    #[inline(never)]
     fn trim(&mut self, cluster: &mut Cluster) {
         let mut gone = std::mem::take(&mut self.gone);
         gone.retain(|&node| !cluster.node(node).is_present);

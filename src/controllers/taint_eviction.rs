@@ -39,6 +39,19 @@ fn eviction_time(cluster: &Cluster, node: &Node, pod: &Pod, stay: Span) -> Time 
     already_running.filter(|&at| at > now).unwrap_or(now + stay)
 }
 
+#[inline(never)]
+fn evict(cluster: &mut Cluster, pod: PodId) {
+    if cluster
+        .live_pod(pod)
+        .is_some_and(|pod| pod.state.is_active())
+    {
+        cluster.announce_pod(pod, "TaintManagerEviction", |cluster| {
+            format!("Marking for deletion Pod {}", cluster.pod_path(pod))
+        });
+        cluster.delete_pod(pod, Removal::Tainted, None);
+    }
+}
+
 impl TaintEviction {
     pub fn observe_node(&mut self, cluster: &Cluster, id: NodeId) {
         let is_tainted = evicting_taints(cluster.node(id)).next().is_some();
@@ -69,18 +82,11 @@ impl TaintEviction {
             self.judge_all(cluster);
         }
         while let Some(pod) = self.evictions.pop_due(cluster.now()) {
-            if cluster
-                .live_pod(pod)
-                .is_some_and(|pod| pod.state.is_active())
-            {
-                cluster.announce_pod(pod, "TaintManagerEviction", |cluster| {
-                    format!("Marking for deletion Pod {}", cluster.pod_path(pod))
-                });
-                cluster.delete_pod(pod, Removal::Tainted, None);
-            }
+            evict(cluster, pod);
         }
     }
 
+    #[inline(never)]
     fn judge_all(&mut self, cluster: &Cluster) {
         for node in self.nodes_to_judge.drain(..) {
             self.pods_to_judge.extend(&cluster.node(node).pods);

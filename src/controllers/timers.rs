@@ -99,6 +99,12 @@ impl<K: Keyed> Timers<K> {
 
     #[inline(always)]
     pub fn pop_due(&mut self, now: Time) -> Option<K> {
+        self.queue.is_due(now).then(|| self.pop(now))?
+    }
+
+    /// Apart, as every round of every instant asks a dozen timers that are not due.
+
+    fn pop(&mut self, now: Time) -> Option<K> {
         loop {
             let (due, subject) = &mut self.entries[self.queue.pop_due(now)? as usize];
             if *due <= now {
@@ -120,7 +126,14 @@ impl Timers<PodId> {
     /// As `pop_due`, while a pod whose timer rings soon is fetched from memory.
     #[inline(always)]
     pub fn pop_due_pod(&mut self, cluster: &Cluster) -> Option<PodId> {
-        let pod = self.pop_due(cluster.now())?;
+        self.queue
+            .is_due(cluster.now())
+            .then(|| self.pop_pod(cluster))?
+    }
+
+    #[inline(never)]
+    fn pop_pod(&mut self, cluster: &Cluster) -> Option<PodId> {
+        let pod = self.pop(cluster.now())?;
         if let Some(&slot) = self.queue.upcoming() {
             prefetch(&self.entries[slot as usize]);
             cluster.prefetch_pod(slot as usize);

@@ -34,7 +34,7 @@ impl Simulation {
     /// Whether any part is at least so busy.
     #[inline]
     pub(super) fn is_at_least(&self, activity: Activity) -> bool {
-        self.controllers.activity() >= activity
+        self.controllers.is_at_least(activity)
             || self.timeline.activity() >= activity
             || self.pools.activity() >= activity
             || self.scheduler.activity() >= activity
@@ -67,6 +67,7 @@ impl Simulation {
         false
     }
 
+    #[inline(never)]
     fn endless_loop(&mut self) -> Option<String> {
         if self.timeline.has_plans() {
             self.autoscalers.forget_loops();
@@ -150,6 +151,7 @@ impl Simulation {
     }
 
     /// Starts the next line of the script, or gives up on a command that is blocked for good.
+    #[inline(never)]
     fn move_commands_on(&mut self) -> bool {
         (!self.is_at_least(Activity::Unsettled)
             && self.timeline.on_settled(&mut self.cluster, &mut self.pools))
@@ -170,11 +172,16 @@ impl Simulation {
     }
 
     /// The scheduler is not here: it reads the log itself, as it must see each binding at once.
+    #[inline(always)]
     pub(super) fn deliver(&mut self) {
-        let news = &self.cluster.changes()[self.delivered..];
-        if news.is_empty() {
-            return;
+        if self.has_news() {
+            self.deliver_news();
         }
+    }
+
+    #[inline(never)]
+    fn deliver_news(&mut self) {
+        let news = &self.cluster.changes()[self.delivered..];
         self.recorder.observe(&self.cluster, news);
         self.controllers.observe(&self.cluster, news);
         self.timeline.observe(&self.cluster, news);
@@ -183,6 +190,7 @@ impl Simulation {
         self.has_changed = true;
     }
 
+    #[inline(never)]
     fn stall(&mut self) {
         self.deliver();
         let last_owner = self

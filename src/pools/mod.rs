@@ -174,6 +174,7 @@ impl Pools {
         node
     }
 
+    #[inline(never)]
     fn deliver(&mut self, cluster: &mut Cluster, node: NodeId) {
         // Someone may have made a node of that name by hand meanwhile.
         if let Some(member) = self.member(node).cloned()

@@ -9,7 +9,8 @@ use super::{Activity, Time};
 pub struct Alarms<K> {
     by_key: BTreeMap<K, Time>,
     by_time: BTreeSet<(Time, K)>,
-    next: Option<Time>,
+    /// `Time::NEVER` if there is none.
+    next: Time,
 }
 
 impl<K> Default for Alarms<K> {
@@ -17,7 +18,7 @@ impl<K> Default for Alarms<K> {
         Alarms {
             by_key: BTreeMap::new(),
             by_time: BTreeSet::new(),
-            next: None,
+            next: Time::NEVER,
         }
     }
 }
@@ -32,7 +33,7 @@ impl<K: Copy + Ord> Alarms<K> {
             self.by_key.insert(key, at);
             self.by_time.insert((at, key));
         }
-        self.next = self.by_time.first().map(|(at, _)| *at);
+        self.next = self.by_time.first().map_or(Time::NEVER, |(at, _)| *at);
     }
 
     /// Makes the key's alarm ring no later than `at`.
@@ -50,13 +51,14 @@ impl<K: Copy + Ord> Alarms<K> {
         self.by_key.keys().copied()
     }
 
+    #[inline]
     pub fn next_time(&self) -> Option<Time> {
-        self.next
+        (self.next != Time::NEVER).then_some(self.next)
     }
 
     /// `Waiting` while any alarm is set.
     pub fn activity(&self) -> Activity {
-        if self.next.is_some() {
+        if !self.by_key.is_empty() {
             Activity::Waiting
         } else {
             Activity::Idle
@@ -66,9 +68,11 @@ impl<K: Copy + Ord> Alarms<K> {
     /// The next key whose alarm is due at or before `now`.
     #[inline]
     pub fn pop_due(&mut self, now: Time) -> Option<K> {
-        if self.next? > now {
-            return None;
-        }
+        (self.next <= now).then(|| self.pop())?
+    }
+
+    #[inline(never)]
+    fn pop(&mut self) -> Option<K> {
         let &(_, key) = self.by_time.first()?;
         self.set(key, None);
         Some(key)

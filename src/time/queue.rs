@@ -138,10 +138,15 @@ impl<E: Copy> EventQueue<E> {
         self.batch.get(LOOK_AHEAD).map(|timer| &timer.event)
     }
 
+    #[inline(always)]
+    pub fn is_due(&self, now: Time) -> bool {
+        self.next <= now
+    }
+
     /// The next event that is due at or before `now`.
     #[inline(always)]
     pub fn pop_due(&mut self, now: Time) -> Option<E> {
-        if self.next > now { None } else { self.pop() }
+        self.is_due(now).then(|| self.pop())?
     }
 
     fn pop(&mut self) -> Option<E> {

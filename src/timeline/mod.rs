@@ -113,7 +113,9 @@ impl Timeline {
         self.streams.observe(cluster, changes);
         self.shared.drains.notice_change(cluster.now());
         self.shared.upgrades.observe(cluster, changes);
-        while let Some(task) = self.watchers.pop_first() {
+        while !self.watchers.is_empty()
+            && let Some(task) = self.watchers.pop_first()
+        {
             self.alarms.advance(task, cluster.now());
         }
     }
@@ -212,6 +214,7 @@ impl Timeline {
         (self.script_task).is_some_and(|task| self.tasks.contains_key(&task))
     }
 
+    #[inline(never)]
     fn start(&mut self, task: Task, cluster: &mut Cluster, pools: &mut Pools) -> TaskId {
         let id = TaskId(self.tasks_started);
         self.tasks_started += 1;
@@ -220,6 +223,7 @@ impl Timeline {
         id
     }
 
+    #[inline(never)]
     fn resume(&mut self, id: TaskId, cluster: &mut Cluster, pools: &mut Pools) {
         let Some(task) = self.tasks.get_mut(&id) else {
             return;

@@ -67,6 +67,7 @@ impl Steps {
         Some(self.fire(index, cluster))
     }
 
+    #[inline(never)]
     fn fire(&mut self, index: usize, cluster: &mut Cluster) -> Task {
         let ((step, _), random) = (&self.all[index], &mut self.random[index]);
         if let Some(every) = &step.every {

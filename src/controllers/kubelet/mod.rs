@@ -229,6 +229,7 @@ impl Kubelet {
         }
     }
 
+    #[inline(never)]
     fn follow_node(&mut self, cluster: &mut Cluster, id: NodeId) {
         let node = cluster.node(id);
         if self.health[id] == Health::Working {
@@ -247,6 +248,7 @@ impl Kubelet {
         }
     }
 
+    #[inline(never)]
     fn take_steps(&mut self, cluster: &mut Cluster, may_draw: bool) {
         // Taking a step may add another.
         let (mut index, mut kept) = (0, 0);
@@ -266,7 +268,7 @@ impl Kubelet {
         self.resumes = (kept > 0).then_some(cluster.now());
     }
 
-    #[inline]
+    #[inline(never)]
     fn take(&mut self, cluster: &mut Cluster, id: PodId, step: Step) {
         let is_stopping = matches!(step, Step::BeginShutdown | Step::Remove);
         let Some(pod) = cluster.live_pod(id) else {

@@ -113,9 +113,11 @@ impl Adoption {
             && self.relabelled.is_empty()
             && self.unmatched.is_empty()
             && (self.unlisted.is_empty() || self.strays.is_empty());
-        if is_idle {
-            return false;
-        }
+        !is_idle && self.change_hands(cluster)
+    }
+
+    #[inline(never)]
+    fn change_hands(&mut self, cluster: &mut Cluster) -> bool {
         let logged = cluster.changes().len();
         for pod in self.relabelled.drain(..) {
             release_if_unfit(cluster, pod);

@@ -239,6 +239,7 @@ impl Workloads {
         }
     }
 
+    #[inline(never)]
     fn sync_dirty(&mut self, cluster: &mut Cluster) {
         // A Deployment adds its ReplicaSets to the list as it goes.
         let mut index = 0;

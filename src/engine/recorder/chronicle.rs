@@ -31,6 +31,7 @@ pub struct Chronicle {
 }
 
 impl Chronicle {
+    #[inline(never)]
     pub fn observe(&mut self, cluster: &Cluster, changes: &[Change], workloads: &mut Workloads) {
         for change in changes {
             match *change {

@@ -88,6 +88,7 @@ impl Recorder {
     }
 
     /// Call it only if every pod on the node has been observed, or none has.
+    #[inline(never)]
     fn refresh_node(&mut self, cluster: &Cluster, id: NodeId) {
         let has_pods = !self.fleet.is_empty(id);
         self.workloads.refresh_node(cluster, id, has_pods);

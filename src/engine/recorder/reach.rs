@@ -21,6 +21,8 @@ pub struct Reach {
     allowed: FixedBitSet,
     pub nodes: u32,
     nodes_in_zone: IdVec<ZoneId, u32>,
+    /// Those that have any of its nodes.
+    pub zones: Vec<ZoneId>,
     /// A workload on fewer nodes than this has an empty one, so that its skew does not change when
     /// another empty node comes or goes.
     pub wide_from: u32,
@@ -32,12 +34,6 @@ impl Reach {
         self.allowed.contains(node.index())
     }
 
-    #[inline]
-    pub fn zones(&self) -> impl Iterator<Item = ZoneId> {
-        let in_use = self.nodes_in_zone.iter().filter(|(_, nodes)| **nodes > 0);
-        in_use.map(|(zone, _)| zone)
-    }
-
     /// Returns whether that gave it a zone or took one away.
     fn set(&mut self, node: NodeId, zone: Option<ZoneId>, is_allowed: bool) -> bool {
         if self.allows(node) == is_allowed {
@@ -47,11 +43,17 @@ impl Reach {
         self.allowed.set(node.index(), is_allowed);
         let step = if is_allowed { 1 } else { -1 };
         self.nodes = self.nodes.wrapping_add_signed(step);
-        zone.is_some_and(|zone| {
-            let nodes = self.nodes_in_zone.entry(zone);
-            *nodes = nodes.wrapping_add_signed(step);
-            *nodes == u32::from(is_allowed)
-        })
+        let Some(zone) = zone else {
+            return false;
+        };
+        let nodes = self.nodes_in_zone.entry(zone);
+        *nodes = nodes.wrapping_add_signed(step);
+        match (*nodes, is_allowed) {
+            (1, true) => self.zones.push(zone),
+            (0, false) => self.zones.retain(|other| *other != zone),
+            _ => return false,
+        }
+        true
     }
 
     fn is_width_outdated(&self) -> bool {
@@ -92,6 +94,7 @@ impl Reaches {
                 allowed: FixedBitSet::with_capacity(self.objects.len()),
                 nodes: 0,
                 nodes_in_zone: IdVec::default(),
+                zones: Vec::new(),
                 wide_from: 0,
             };
             for (id, object) in self.objects.iter() {

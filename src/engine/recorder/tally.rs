@@ -93,7 +93,8 @@ impl Tally {
 
     #[inline]
     pub fn zone_skew(&self, reach: &Reach) -> u32 {
-        let pods_in = |zone: ZoneId| self.in_zone.get(zone.index()).copied().unwrap_or(0);
-        spread(reach.zones().map(pods_in))
+        let counts = &self.in_zone[..];
+        let pods_in = |zone: &ZoneId| counts.get(zone.index()).copied().unwrap_or(0);
+        spread(reach.zones.iter().map(pods_in))
     }
 }

@@ -124,6 +124,7 @@ impl Workload {
         self.replicas.unwrap_or(self.active)
     }
 
+    #[inline(never)]
     fn set_spec(&mut self, spec: &Arc<PodSpec>, reaches: &mut Reaches) {
         if self.spec.as_ref().is_some_and(|own| Arc::ptr_eq(own, spec)) {
             return;
@@ -172,6 +173,7 @@ impl Workload {
         }
     }
 
+    #[inline(never)]
     fn recount(&mut self, cluster: &Cluster, reaches: &Reaches) {
         let counts = cluster.family_counts(self.owner);
         (self.active, self.ready) = (counts.active, counts.ready);

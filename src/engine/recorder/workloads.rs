@@ -35,6 +35,7 @@ impl Workloads {
         }
     }
 
+    #[inline(never)]
     fn assign(&mut self, cluster: &Cluster, owner: OwnerId) -> WorkloadId {
         let id = match cluster.owner(owner).parent {
             Some(parent) => self.id_of(cluster, parent),
@@ -71,6 +72,7 @@ impl Workloads {
         }
     }
 
+    #[inline(never)]
     pub fn observe_owner(&mut self, cluster: &Cluster, owner_id: OwnerId) {
         let (owner, id) = (cluster.owner(owner_id), self.id_of(cluster, owner_id));
         let head = self.all[id].owner;
@@ -123,6 +125,7 @@ impl Workloads {
     }
 
     /// Marks the workloads whose skew a node without any of their pods may have changed.
+    #[inline(never)]
     fn touch_affected_by_nodes(&mut self) {
         let mut affected = std::mem::take(&mut self.wide);
         if self.reaches.take_shift() {

@@ -28,7 +28,7 @@ use super::plan::Test;
 use super::plugins::node_resources::Demand;
 use super::profile::Profile;
 use super::snapshot::Snapshot;
-use crate::cluster::{ClassId, Cluster, NodeId, PodId, Requests};
+use crate::cluster::{ClassId, Cluster, NodeId, Pod, PodId, Requests};
 
 /// Uniform in `0..count`, for a lot that is uniform in 32 bits.
 #[inline(always)]
@@ -46,6 +46,8 @@ pub struct Placer {
     demand: Demand,
     /// The profile, requests and scored requests that `demand` stands for.
     demand_key: Option<(usize, Requests, (i64, i64))>,
+    /// Whether that was the size of one pod, rather than of its class.
+    demand_is_own: bool,
     level: Level,
 }
 
@@ -58,40 +60,27 @@ impl Placer {
             takes_shortcuts: !tuning.without_shortcuts,
             demand: Demand::default(),
             demand_key: None,
+            demand_is_own: false,
             level: tuning.vectors.level(),
         }
     }
 
     /// Brings up to date all that an attempt for this pod reads.
-    #[inline]
+    #[inline(always)]
     pub fn prepare<'a>(
         &'a mut self,
         cluster: &'a mut Cluster,
         id: PodId,
     ) -> (Attempt<'a>, &'a mut Workspace) {
-        if self.snapshot.is_ahead() && !self.is_like_the_last(cluster, id) {
-            self.snapshot.commit(cluster);
+        let pod = cluster.pod(id);
+        // While the snapshot is ahead, nothing else has changed since the last attempt.
+        if !(self.snapshot.is_ahead() && self.is_like_the_last(pod)) {
+            self.catch_up(cluster, id);
+        } else if pod.has_own_requests() || self.demand_is_own {
+            self.follow_size(cluster, id);
         }
-        self.snapshot.follow(cluster);
-        if !self.takes_shortcuts {
-            self.forget(cluster);
-        }
-        self.load_plan(cluster.pod(id).class, cluster.pod(id).pin, cluster);
         let (cluster, plan) = (&*cluster, self.plans.current());
         let pod = cluster.pod(id);
-        let (class, requests) = (cluster.class(pod.class), *cluster.requests(pod));
-        let scored = class
-            .scored_while_waiting
-            .unwrap_or((requests.scored_cpu_millis, requests.scored_memory_bytes));
-        if self.demand_key != Some((plan.profile, requests, scored)) {
-            self.demand_key = Some((plan.profile, requests, scored));
-            self.demand
-                .set(&plan.resources, &cluster.resources, &requests, scored);
-            self.snapshot
-                .need_columns(self.demand.last_resource, cluster);
-            self.workspace.cache.forget();
-        }
-        self.workspace.cache.reserve(self.snapshot.node_count());
         let attempt = Attempt {
             cluster,
             snapshot: &self.snapshot,
@@ -100,22 +89,49 @@ impl Placer {
             demand: &self.demand,
             id,
             pod,
-            class,
+            class: cluster.class(pod.class),
             level: self.level,
             by_block: self.takes_shortcuts,
         };
         (attempt, &mut self.workspace)
     }
 
-    /// Whether the plan and the columns that served the last pod serve this one.
-    #[inline]
-    fn is_like_the_last(&self, cluster: &Cluster, id: PodId) -> bool {
-        let pod = cluster.pod(id);
-        let other = self.demand_key.map(|(_, requests, _)| requests.other);
+    /// Whether the plan that served the last pod serves this one, and reads no node.
+    #[inline(always)]
+    fn is_like_the_last(&self, pod: &Pod) -> bool {
         self.plans.is_loaded(pod.class, &self.snapshot)
             && pod.pin.is_none()
             && pod.nominated.is_none()
-            && other == Some(cluster.requests(pod).other)
+    }
+
+    fn catch_up(&mut self, cluster: &mut Cluster, id: PodId) {
+        self.snapshot.commit(cluster);
+        self.snapshot.follow(cluster);
+        if !self.takes_shortcuts {
+            self.forget(cluster);
+        }
+        self.load_plan(cluster.pod(id).class, cluster.pod(id).pin, cluster);
+        self.follow_size(cluster, id);
+        self.workspace.cache.reserve(self.snapshot.node_count());
+    }
+
+    /// Makes the demand that of this pod. Its plan must be loaded.
+    #[inline]
+    fn follow_size(&mut self, cluster: &mut Cluster, id: PodId) {
+        let (pod, plan) = (cluster.pod(id), self.plans.current());
+        let (class, requests) = (cluster.class(pod.class), *cluster.requests(pod));
+        let scored = class
+            .scored_while_waiting
+            .unwrap_or((requests.scored_cpu_millis, requests.scored_memory_bytes));
+        self.demand_is_own = pod.has_own_requests();
+        if self.demand_key != Some((plan.profile, requests, scored)) {
+            self.demand_key = Some((plan.profile, requests, scored));
+            self.demand
+                .set(&plan.resources, &cluster.resources, &requests, scored);
+            self.snapshot
+                .need_columns(self.demand.last_resource, cluster);
+            self.workspace.cache.forget();
+        }
     }
 
     #[inline]

@@ -141,6 +141,7 @@ impl Queue {
         }
     }
 
+    #[inline(never)]
     fn wake_by_news(&mut self, cluster: &mut Cluster, placer: &mut Placer, one_by_one: bool) {
         let (now, mut news) = (
             cluster.now(),
@@ -170,6 +171,7 @@ impl Queue {
         placer.snapshot.happenings = news;
     }
 
+    #[inline(never)]
     fn flush(&mut self, now: Time, one_by_one: bool) {
         let (turns, mut next) = (&mut self.turns, None);
         let mut is_overdue = |since| {

@@ -157,8 +157,9 @@ impl Snapshot {
 
     /// Makes sure that there are columns for all resources up to `last`. The order must be fresh.
     #[inline]
-    pub fn need_columns(&mut self, last: ResourceId, cluster: &Cluster) {
+    pub fn need_columns(&mut self, last: ResourceId, cluster: &mut Cluster) {
         if !self.columns.has(last) {
+            self.commit(cluster);
             self.columns.extend_to(last);
             self.read_all_nodes(cluster);
         }

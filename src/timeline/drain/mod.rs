@@ -111,6 +111,7 @@ impl Drains {
     }
 
     /// Returns the drain's task if it is over.
+    #[inline(never)]
     fn look_at(&mut self, id: DrainId, cluster: &mut Cluster) -> Option<TaskId> {
         let (task, drain) = self.all.get_mut(&id)?;
         drain.go_on(cluster);

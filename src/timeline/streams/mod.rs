@@ -112,18 +112,28 @@ impl Streams {
     #[inline]
     pub fn act(&mut self, cluster: &mut Cluster) {
         if !self.evicted.is_empty() {
-            for (index, evicted) in self.evicted.drain(..) {
-                self.all[index].maker.make_again(cluster, evicted);
-            }
+            self.make_evicted_again(cluster);
         }
         while let Some(index) = self.timers.pop_due(cluster.now()) {
-            let Stream { source, maker } = &mut self.all[index];
-            let next = match source {
-                Source::Random(source) => source.arrive(cluster, maker),
-                Source::Trace(source) => source.arrive(cluster, maker),
-            };
-            self.arm(index, next);
+            self.arrive(index, cluster);
         }
+    }
+
+    #[inline(never)]
+    fn make_evicted_again(&mut self, cluster: &mut Cluster) {
+        for (index, evicted) in self.evicted.drain(..) {
+            self.all[index].maker.make_again(cluster, evicted);
+        }
+    }
+
+    #[inline(never)]
+    fn arrive(&mut self, index: usize, cluster: &mut Cluster) {
+        let Stream { source, maker } = &mut self.all[index];
+        let next = match source {
+            Source::Random(source) => source.arrive(cluster, maker),
+            Source::Trace(source) => source.arrive(cluster, maker),
+        };
+        self.arm(index, next);
     }
 
     fn arm(&mut self, index: usize, at: Option<Time>) {
