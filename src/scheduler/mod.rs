@@ -135,19 +135,18 @@ impl Scheduler {
     pub fn plan_ahead(&mut self, cluster: &mut Cluster) {
         self.placer.snapshot.follow(cluster);
         self.placer.snapshot.refresh_columns(cluster);
-        let mut classes: Vec<_> = cluster.class_ids().collect();
-        classes.retain(|&class| {
-            cluster.class(class).counts.waiting > 0 && self.accepts(class, cluster)
-        });
-        let Placer {
-            snapshot, plans, ..
-        } = &mut self.placer;
+        let mut classes = Vec::new();
         // A class's terms outdate the plans of those that they select, so all terms come first.
-        for &class in &classes {
-            snapshot.learn_terms(class, cluster);
+        for class in cluster.class_ids() {
+            if cluster.class(class).counts.waiting > 0 && self.accepts(class, cluster) {
+                self.placer.snapshot.learn_terms(class, cluster);
+                classes.push(class);
+            }
         }
         for class in classes {
-            plans.of(class, cluster, snapshot);
+            self.placer
+                .plans
+                .of(class, cluster, &mut self.placer.snapshot);
         }
         self.queue.wake(cluster, &mut self.placer, false);
     }

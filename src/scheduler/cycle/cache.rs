@@ -9,8 +9,8 @@ use fearless_simd::{Simd, dispatch, u64x8};
 use rayon::prelude::*;
 
 use super::Attempt;
-use super::known::Known;
-use crate::scheduler::lanes::{Lanes, Precision, STRETCH, STRETCH_WIDTH, Section, all_if};
+use super::known::{Job, Known};
+use crate::scheduler::lanes::{Lanes, Precision, STRETCH, STRETCH_WIDTH, Section, WIDTH, all_if};
 
 /// A thread is worth waking for this many stretches.
 const STRETCHES_A_THREAD: usize = 28;
@@ -29,6 +29,37 @@ pub struct ResourceCache {
 pub struct ResourceScores<'a> {
     stretches: &'a [Known],
     precision: Precision,
+}
+
+#[inline(always)]
+fn score_section<S: Simd>(
+    simd: S,
+    known: &mut Known,
+    attempt: &Attempt,
+    (version, precision): (u64, Precision),
+    section: &Section,
+) {
+    let (stretch, blocks) = (
+        section.stretch,
+        known.unscored(simd, attempt, version, section),
+    );
+    if blocks != 0 {
+        score_blocks(
+            known,
+            Job {
+                attempt,
+                version,
+                stretch,
+                blocks,
+            },
+            precision,
+        );
+    }
+}
+
+#[inline(never)]
+fn score_blocks(known: &mut Known, job: Job, precision: Precision) {
+    dispatch!(job.attempt.level, simd => known.score(simd, job, precision));
 }
 
 impl ResourceCache {
@@ -53,16 +84,47 @@ impl ResourceCache {
     }
 
     /// Scores a window that the search has found. `None` if this attempt's scores cannot be kept.
-    #[inline(never)]
-    pub fn score(&mut self, attempt: &Attempt, window: &[Section]) -> Option<ResourceScores<'_>> {
-        let precision = attempt.cached_precision()?;
-        dispatch!(attempt.level, simd => for section in window {
-            self.stretches[section.stretch].score(simd, attempt, (self.version, precision), section);
-        });
+    #[inline(always)]
+    pub fn score<S: Simd>(
+        &mut self,
+        simd: S,
+        attempt: &Attempt,
+        window: &[Section],
+    ) -> Option<ResourceScores<'_>> {
+        let (precision, version) = (attempt.cached_precision()?, self.version);
+        for section in window {
+            score_section(
+                simd,
+                &mut self.stretches[section.stretch],
+                attempt,
+                (version, precision),
+                section,
+            );
+        }
         Some(ResourceScores {
             stretches: &self.stretches,
             precision,
         })
+    }
+
+    /// Works out again the block of the node that the last pod got. Done now, it overlaps with a
+    /// search that does not need it yet; later, one would have to wait for it.
+    #[inline(never)]
+    pub fn mend(&mut self, attempt: &Attempt, position: usize) {
+        let Some(precision) = attempt.cached_precision() else {
+            return;
+        };
+        let job = Job {
+            attempt,
+            version: self.version,
+            stretch: position / STRETCH_WIDTH,
+            blocks: 1 << (position / WIDTH % STRETCH),
+        };
+        let known = &mut self.stretches[job.stretch];
+        dispatch!(attempt.level, simd => {
+            known.find_room(simd, job);
+            known.score(simd, job, precision);
+        });
     }
 
     /// Fills a wide range of positions on several threads, with what it would have held anyway.
@@ -88,7 +150,7 @@ impl ResourceCache {
             dispatch!(attempt.level, simd => for (known, stretch) in stretches {
                 let mut section = Section::of_range(simd, stretch, &range);
                 known.keep_fitting(simd, attempt, version, &mut section);
-                known.score(simd, attempt, (version, precision), &section);
+                score_section(simd, known, attempt, (version, precision), &section);
             });
         });
     }

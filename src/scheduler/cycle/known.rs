@@ -3,7 +3,7 @@
 //! The work is done in short passes, in which the processor can overlap one block with the next.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, u64x8};
+use fearless_simd::{Simd, mask64x8, u64x8};
 
 use super::Attempt;
 use crate::scheduler::lanes::{
@@ -17,27 +17,31 @@ use crate::scheduler::snapshot::Amount;
 struct Stamps(Words);
 
 impl Stamps {
-    /// Stamps the blocks in which a section has nodes, and gives a bit for each that was stale.
+    /// A bit for each stale block in which a section has nodes.
     #[inline(always)]
-    fn renew<S: Simd>(
-        &mut self,
-        simd: S,
-        attempt: &Attempt,
-        version: u64,
-        section: &Section,
-    ) -> u8 {
-        let changes = &attempt.snapshot.columns.changed_at;
-        let (old, new) = (
-            self.0.load(simd),
-            stretch_of(simd, changes, section.stretch) + version,
-        );
-        let is_stale = old.simd_ne(new) & section.nodes.load(simd).simd_ne(0);
-        // A needless write would take the stamps out of another core's cache.
-        if is_stale.any_true() {
-            self.0.store(is_stale.select(new, old));
-        }
-        is_stale.to_bitmask() as u8
+    fn stale<S: Simd>(&self, simd: S, attempt: &Attempt, version: u64, section: &Section) -> u8 {
+        let changes = stretch_of(simd, &attempt.snapshot.columns.changed_at, section.stretch);
+        let is_stale = self.0.load(simd).simd_ne(changes + version);
+        (is_stale & section.nodes.load(simd).simd_ne(0)).to_bitmask() as u8
     }
+
+    #[inline(always)]
+    fn renew<S: Simd>(&mut self, simd: S, job: Job) {
+        let changes = stretch_of(simd, &job.attempt.snapshot.columns.changed_at, job.stretch);
+        let is_renewed = mask64x8::from_bitmask(simd, job.blocks.into());
+        self.0
+            .store(is_renewed.select(changes + job.version, self.0.load(simd)));
+    }
+}
+
+/// Some blocks of a stretch to work out, as a bit for each.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub attempt: &'a Attempt<'a>,
+    /// The cache's.
+    pub version: u64,
+    pub stretch: usize,
+    pub blocks: u8,
 }
 
 #[inline(always)]
@@ -65,15 +69,28 @@ impl Known {
         version: u64,
         section: &mut Section,
     ) {
-        let stale = self.room_stamps.renew(simd, attempt, version, section);
-        if stale != 0 {
-            self.find_room(simd, attempt, section.stretch * STRETCH, stale);
+        let (stretch, blocks) = (
+            section.stretch,
+            self.room_stamps.stale(simd, attempt, version, section),
+        );
+        if blocks != 0 {
+            self.find_room(
+                simd,
+                Job {
+                    attempt,
+                    version,
+                    stretch,
+                    blocks,
+                },
+            );
         }
         section.keep(simd, self.fits.load(simd));
     }
 
     #[inline(always)]
-    fn find_room<S: Simd>(&mut self, simd: S, attempt: &Attempt, first: usize, blocks: u8) {
+    pub fn find_room<S: Simd>(&mut self, simd: S, job: Job) {
+        let (attempt, first, blocks) = (job.attempt, job.stretch * STRETCH, job.blocks);
+        self.room_stamps.renew(simd, job);
         for block in each_of(blocks) {
             self.fits.0[block] = u64::MAX;
         }
@@ -85,23 +102,26 @@ impl Known {
         }
     }
 
-    /// Makes sure of the scores of a section that `keep_fitting` has narrowed.
+    /// The blocks of a section that have yet to be scored.
     #[inline(always)]
-    pub fn score<S: Simd>(
-        &mut self,
+    pub fn unscored<S: Simd>(
+        &self,
         simd: S,
         attempt: &Attempt,
-        (version, precision): (u64, Precision),
+        version: u64,
         section: &Section,
-    ) {
-        let stale = self.score_stamps.renew(simd, attempt, version, section);
-        if stale == 0 {
-            return;
-        }
+    ) -> u8 {
+        self.score_stamps.stale(simd, attempt, version, section)
+    }
+
+    /// For blocks whose room is known.
+    #[inline(always)]
+    pub fn score<S: Simd>(&mut self, simd: S, job: Job, precision: Precision) {
+        let (attempt, first, mut unsure) = (job.attempt, job.stretch * STRETCH, job.blocks);
         let (settings, columns) = (&attempt.plan.resources, &attempt.snapshot.columns);
-        let (first, mut unsure) = (section.stretch * STRETCH, stale);
+        self.score_stamps.renew(simd, job);
         if let Some(estimator) = attempt.demand.estimator(settings, columns) {
-            for block in each_of(stale) {
+            for block in each_of(job.blocks) {
                 let (scores, is_sure) = estimator.score(simd, first + block, self.fits.0[block]);
                 self.scores.set(simd, precision, block, &scores);
                 unsure ^= u8::from(is_sure) << block;

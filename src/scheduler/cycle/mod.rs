@@ -157,6 +157,13 @@ impl Placer {
         terms: Terms,
     ) -> Result<usize, Failure> {
         let (attempt, workspace) = self.prepare(cluster, pod);
+        if let Some(position) = attempt
+            .snapshot
+            .last_assumed()
+            .filter(|_| !attempt.pod.has_own_requests())
+        {
+            workspace.cache.mend(&attempt, position);
+        }
         match workspace.choose(&attempt, terms.lot) {
             Some(position) => Ok(position),
             None if attempt.snapshot.is_ahead() => Err(self.commit_and_fail(cluster, pod, terms)),

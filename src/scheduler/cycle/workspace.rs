@@ -166,8 +166,8 @@ impl Workspace {
             let mut sections = self.scores.window.iter();
             return sections.find_map(|section| section.positions().next());
         }
-        let resources = self.cache.score(attempt, &self.scores.window);
         let (position, tied) = dispatch!(attempt.level, simd => {
+            let resources = self.cache.score(simd, attempt, &self.scores.window);
             self.scores.keep_best(simd, attempt, resources, feasible);
             search::pick(simd, &mut self.scores.window, lot)
         });

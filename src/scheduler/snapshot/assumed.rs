@@ -15,9 +15,18 @@ impl Snapshot {
         !self.assumed.is_empty()
     }
 
+    /// The position of the node of the last pod that it is ahead by.
+    #[inline]
+    pub fn last_assumed(&self) -> Option<usize> {
+        self.shape.order.last_position(self.assumed.last()?.1)
+    }
+
     /// Counts a waiting pod as bound. The log must have been read, and no pod may be nominated.
     #[inline]
     pub fn assume(&mut self, id: PodId, position: usize, cluster: &mut Cluster) {
+        if self.assumed.len() == ASSUMED_MAX {
+            self.bind_assumed(cluster);
+        }
         let (pod, node) = (cluster.pod(id), self.node_at(position));
         cluster.prefetch_node(node);
         let change = PodChange {
@@ -35,9 +44,6 @@ impl Snapshot {
             .add_pod(position, requests, &cluster.resources, self.clock);
         self.note(|| Happening::PodPlaced(change.class));
         self.assumed.push((id, node));
-        if self.assumed.len() == ASSUMED_MAX {
-            self.bind_assumed(cluster);
-        }
     }
 
     /// Lets the cluster catch up.
