@@ -5,6 +5,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, u64x8};
+use smallvec::SmallVec;
 
 use super::kinds::Kinds;
 use super::{Count, Extent, Sheet, Term, View};
@@ -15,13 +16,14 @@ use crate::scheduler::snapshot::{Layout, RuleId, TallyId};
 /// Lanes are worked on in multiples of this, which is the widest vector.
 const LANES_MIN: usize = 8;
 
+/// What a term counts, as amounts that some kinds add: one for each domain, or each binary digit.
+type Counts = SmallVec<[(u64, f64); 8]>;
+
 #[derive(Clone, Debug, Default)]
 pub struct ByKind {
     kinds: Kinds,
     /// The lanes in use. Those of kinds that are yet to be split off repeat the earlier ones.
     width: usize,
-    /// What the present term counts.
-    counts: Lanes,
     raw: Lanes,
     totals: Lanes,
     /// The kinds that the present plugin scores.
@@ -65,7 +67,7 @@ impl ByKind {
     #[inline(always)]
     fn widen<S: Simd>(&mut self, simd: S) {
         while self.width < self.kinds.count() {
-            for values in [&mut self.counts, &mut self.raw, &mut self.totals] {
+            for values in [&mut self.raw, &mut self.totals] {
                 for at in lanes::<S>(self.width) {
                     values.store::<S>(at + self.width, values.load(simd, at));
                 }
@@ -82,24 +84,21 @@ impl ByKind {
         inside
     }
 
-    #[inline(always)]
-    fn count<S: Simd>(&mut self, simd: S, kinds: u64, amount: f64) {
-        for at in lanes::<S>(self.width) {
-            self.counts
-                .add_to_some(simd, at, kinds, splat(simd, amount));
-        }
-    }
-
     /// Returns the kinds that have a domain.
     #[inline(always)]
-    fn count_tally<S: Simd>(&mut self, simd: S, view: &View, id: TallyId) -> u64 {
+    fn count_tally<S: Simd>(
+        &mut self,
+        simd: S,
+        view: &View,
+        id: TallyId,
+        counts: &mut Counts,
+    ) -> u64 {
         let snapshot = view.attempt.snapshot;
         let (tally, topology) = snapshot.tally(id);
         match &topology.layout {
             Layout::PerNode => {
                 for (plane, digit) in tally.by_node.digits().zip(0..) {
-                    let kinds = self.split(simd, plane);
-                    self.count(simd, kinds, f64::from(1_u32 << digit));
+                    counts.push((self.split(simd, plane), f64::from(1_u32 << digit)));
                 }
                 match topology.labelled() {
                     Some(labelled) => self.split(simd, labelled),
@@ -112,7 +111,7 @@ impl ByKind {
                 self.widen(simd);
                 let mut labelled = 0;
                 for (kinds, &count) in domains.zip(&tally.by_domain) {
-                    self.count(simd, kinds, count.into());
+                    counts.push((kinds, count.into()));
                     labelled |= kinds;
                 }
                 labelled
@@ -126,21 +125,24 @@ impl ByKind {
 
     #[inline(always)]
     fn add_term<S: Simd>(&mut self, simd: S, view: &View, term: &Term) {
+        let mut counts = Counts::new();
         let mut counted = match term.count {
             Count::Rule(rule) => {
                 let kinds = self.split(simd, &view.attempt.snapshot.shape.masks.bits(rule).0);
-                self.count(simd, kinds, 1.0);
+                counts.push((kinds, 1.0));
                 u64::MAX
             }
-            Count::Tally(id) => self.count_tally(simd, view, id),
+            Count::Tally(id) => self.count_tally(simd, view, id, &mut counts),
         };
         if let Some(passing) = view.passing(term.only) {
             counted &= self.split(simd, passing);
         }
         for at in lanes::<S>(self.width) {
-            self.raw
-                .add_to_some(simd, at, counted, term.of::<S>(self.counts.load(simd, at)));
-            self.counts.store::<S>(at, splat(simd, 0.0));
+            let mut count = splat(simd, 0.0);
+            for &(kinds, amount) in &counts {
+                count = choose(simd, kinds, at, count + amount, count);
+            }
+            self.raw.add_to_some(simd, at, counted, term.of::<S>(count));
         }
     }
 
