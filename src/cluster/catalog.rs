@@ -81,3 +81,33 @@ impl<K, I: Id, V: Clone> IndexMut<I> for Catalog<K, I, V> {
         &mut self.values[id]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::ClassId;
+
+    #[test]
+    fn keys_keep_their_ids_in_clones_that_come_and_go() {
+        let mut catalog = Catalog::<String, ClassId, u32>::default();
+        let first = catalog.add("first".into(), 1);
+        let earlier = catalog.clone();
+        let second = catalog.add("second".into(), 2);
+        assert_eq!(
+            (earlier.find("first"), earlier.find("second")),
+            (Some(first), None)
+        );
+        drop(earlier);
+        let third = catalog.add("third".into(), 3);
+        for (id, key, value) in [
+            (first, "first", 1),
+            (second, "second", 2),
+            (third, "third", 3),
+        ] {
+            assert_eq!(
+                (catalog.find(key), &**catalog.key(id), catalog[id]),
+                (Some(id), key, value)
+            );
+        }
+    }
+}

@@ -260,7 +260,7 @@ mod tests {
         *first.entry(2 * COPIED_ENTRIES_MAX, String::new) = "last".into();
         let mut pairs = vec![(first.iter().cloned().collect::<Vec<_>>(), first)];
         for step in 0..4000 {
-            let chosen = random.below(pairs.len());
+            let (chosen, has_others) = (random.below(pairs.len()), pairs.len() > 1);
             let (plain, table) = &mut pairs[chosen];
             let (index, value) = (random.below(plain.len() + 3), step.to_string());
             match random.below(20) {
@@ -268,7 +268,7 @@ mod tests {
                     let copy = (plain.clone(), table.clone());
                     pairs.push(copy);
                 }
-                2 if pairs.len() > 1 => drop(pairs.swap_remove(chosen)),
+                2 if has_others => drop(pairs.swap_remove(chosen)),
                 3..6 => {
                     plain.push(value.clone());
                     table.push(value);

@@ -99,10 +99,12 @@ impl<K: Keyed> Timers<K> {
 
     #[inline(always)]
     pub fn pop_due(&mut self, now: Time) -> Option<K> {
-        self.queue.is_due(now).then(|| self.pop(now))?
+        if self.queue.is_due(now) {
+            self.pop(now)
+        } else {
+            None
+        }
     }
-
-    /// Apart, as every round of every instant asks a dozen timers that are not due.
 
     fn pop(&mut self, now: Time) -> Option<K> {
         loop {
@@ -126,9 +128,11 @@ impl Timers<PodId> {
     /// As `pop_due`, while a pod whose timer rings soon is fetched from memory.
     #[inline(always)]
     pub fn pop_due_pod(&mut self, cluster: &Cluster) -> Option<PodId> {
-        self.queue
-            .is_due(cluster.now())
-            .then(|| self.pop_pod(cluster))?
+        if self.queue.is_due(cluster.now()) {
+            self.pop_pod(cluster)
+        } else {
+            None
+        }
     }
 
     #[inline(never)]

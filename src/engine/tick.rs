@@ -3,6 +3,9 @@
 //! The parts act in a fixed order: controllers, timeline, scheduler, autoscalers. Whenever one
 //! changes the cluster, all see the change and the order starts again, so the scheduler only ever
 //! sees a cluster that the controllers and the timeline are done with.
+//!
+//! Every round asks every part, and most have nothing to do. So each keeps its work out of line,
+//! behind a test that is cheap.
 
 use super::Simulation;
 use crate::scheduler::Pace;

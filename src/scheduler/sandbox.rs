@@ -36,10 +36,8 @@ impl Closed {
                 0
             }
         };
-        for position in self.nodes[marked..]
-            .iter()
-            .filter_map(|&node| order.position(node))
-        {
+        let unmarked = self.nodes[marked..].iter();
+        for position in unmarked.filter_map(|&node| order.position(node)) {
             self.by_position.set(position, true);
         }
         self.marked = Some((order.version, self.nodes.len()));

@@ -68,7 +68,7 @@ impl<K: Copy + Ord> Alarms<K> {
     /// The next key whose alarm is due at or before `now`.
     #[inline]
     pub fn pop_due(&mut self, now: Time) -> Option<K> {
-        (self.next <= now).then(|| self.pop())?
+        if self.next <= now { self.pop() } else { None }
     }
 
     #[inline(never)]

@@ -146,7 +146,7 @@ impl<E: Copy> EventQueue<E> {
     /// The next event that is due at or before `now`.
     #[inline(always)]
     pub fn pop_due(&mut self, now: Time) -> Option<E> {
-        self.is_due(now).then(|| self.pop())?
+        if self.is_due(now) { self.pop() } else { None }
     }
 
     fn pop(&mut self) -> Option<E> {

@@ -113,6 +113,7 @@ impl Timeline {
         self.streams.observe(cluster, changes);
         self.shared.drains.notice_change(cluster.now());
         self.shared.upgrades.observe(cluster, changes);
+        // Taking from an empty set costs a call, and this runs for every change.
         while !self.watchers.is_empty()
             && let Some(task) = self.watchers.pop_first()
         {

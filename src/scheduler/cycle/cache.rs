@@ -9,8 +9,8 @@ use fearless_simd::{Simd, dispatch, u64x8};
 use rayon::prelude::*;
 
 use super::Attempt;
-use super::known::{Job, Known};
-use crate::scheduler::lanes::{Lanes, Precision, STRETCH, STRETCH_WIDTH, Section, WIDTH, all_if};
+use super::known::{Blocks, Known};
+use crate::scheduler::lanes::{Lanes, Precision, STRETCH, STRETCH_WIDTH, Section, all_if};
 
 /// A thread is worth waking for this many stretches.
 const STRETCHES_A_THREAD: usize = 28;
@@ -31,37 +31,6 @@ pub struct ResourceScores<'a> {
     precision: Precision,
 }
 
-#[inline(always)]
-fn score_section<S: Simd>(
-    simd: S,
-    known: &mut Known,
-    attempt: &Attempt,
-    (version, precision): (u64, Precision),
-    section: &Section,
-) {
-    let (stretch, blocks) = (
-        section.stretch,
-        known.unscored(simd, attempt, version, section),
-    );
-    if blocks != 0 {
-        score_blocks(
-            known,
-            Job {
-                attempt,
-                version,
-                stretch,
-                blocks,
-            },
-            precision,
-        );
-    }
-}
-
-#[inline(never)]
-fn score_blocks(known: &mut Known, job: Job, precision: Precision) {
-    dispatch!(job.attempt.level, simd => known.score(simd, job, precision));
-}
-
 impl ResourceCache {
     pub fn forget(&mut self) {
         self.version += 1;
@@ -79,7 +48,8 @@ impl ResourceCache {
     #[inline(always)]
     pub fn keep_fitting<S: Simd>(&mut self, simd: S, attempt: &Attempt, sections: &mut [Section]) {
         for section in sections {
-            self.stretches[section.stretch].keep_fitting(simd, attempt, self.version, section);
+            let blocks = Blocks::of(simd, attempt, self.version, section);
+            section.keep(simd, self.stretches[section.stretch].fitting(simd, blocks));
         }
     }
 
@@ -91,15 +61,10 @@ impl ResourceCache {
         attempt: &Attempt,
         window: &[Section],
     ) -> Option<ResourceScores<'_>> {
-        let (precision, version) = (attempt.cached_precision()?, self.version);
+        let precision = attempt.cached_precision()?;
         for section in window {
-            score_section(
-                simd,
-                &mut self.stretches[section.stretch],
-                attempt,
-                (version, precision),
-                section,
-            );
+            let blocks = Blocks::of(simd, attempt, self.version, section);
+            self.stretches[section.stretch].need_scores(simd, blocks, precision);
         }
         Some(ResourceScores {
             stretches: &self.stretches,
@@ -109,22 +74,12 @@ impl ResourceCache {
 
     /// Works out again the block of the node that the last pod got. Done now, it overlaps with a
     /// search that does not need it yet; later, one would have to wait for it.
-    #[inline(never)]
+    #[inline]
     pub fn mend(&mut self, attempt: &Attempt, position: usize) {
-        let Some(precision) = attempt.cached_precision() else {
-            return;
-        };
-        let job = Job {
-            attempt,
-            version: self.version,
-            stretch: position / STRETCH_WIDTH,
-            blocks: 1 << (position / WIDTH % STRETCH),
-        };
-        let known = &mut self.stretches[job.stretch];
-        dispatch!(attempt.level, simd => {
-            known.find_room(simd, job);
-            known.score(simd, job, precision);
-        });
+        if let Some(precision) = attempt.cached_precision() {
+            let block = Blocks::at(attempt, self.version, position);
+            self.stretches[position / STRETCH_WIDTH].renew(block, precision);
+        }
     }
 
     /// Fills a wide range of positions on several threads, with what it would have held anyway.
@@ -149,8 +104,9 @@ impl ResourceCache {
             let stretches = stretches.iter_mut().zip(first + share * each..);
             dispatch!(attempt.level, simd => for (known, stretch) in stretches {
                 let mut section = Section::of_range(simd, stretch, &range);
-                known.keep_fitting(simd, attempt, version, &mut section);
-                score_section(simd, known, attempt, (version, precision), &section);
+                let fitting = known.fitting(simd, Blocks::of(simd, attempt, version, &section));
+                section.keep(simd, fitting);
+                known.need_scores(simd, Blocks::of(simd, attempt, version, &section), precision);
             });
         });
     }
@@ -159,7 +115,8 @@ impl ResourceCache {
 impl ResourceScores<'_> {
     #[inline(always)]
     pub fn of_block<S: Simd>(&self, simd: S, block: usize) -> Lanes {
-        self.stretches[block / STRETCH].scores(simd, self.precision, block)
+        let scores = &self.stretches[block / STRETCH].scores;
+        scores.of_block(simd, self.precision, block % STRETCH)
     }
 
     /// Narrows some of the window's nodes to those with the best score, and gives that score.
@@ -167,7 +124,8 @@ impl ResourceScores<'_> {
     pub fn keep_best<S: Simd>(&self, simd: S, sections: &mut [Section]) -> f64 {
         let mut best = 0;
         for section in &mut *sections {
-            let (top, nodes) = self.stretches[section.stretch].best(simd, self.precision, section);
+            let scores = &self.stretches[section.stretch].scores;
+            let (top, nodes) = scores.best(simd, self.precision, section.nodes.load(simd));
             section.nodes.store(nodes);
             (section.note, best) = (top, best.max(top));
         }

@@ -1,151 +1,151 @@
 //! What is known of one stretch's room and resource scores, and working out what is not.
-//!
-//! The work is done in short passes, in which the processor can overlap one block with the next.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, mask64x8, u64x8};
+use fearless_simd::{Simd, dispatch, mask64x8, u64x8};
 
 use super::Attempt;
 use crate::scheduler::lanes::{
-    Digits, Lanes, Precision, STRETCH, Section, Singles, Words, positions, stretch_of,
+    Digits, Precision, STRETCH, STRETCH_WIDTH, Section, Singles, WIDTH, Words, positions,
+    stretch_of,
 };
 use crate::scheduler::snapshot::Amount;
 
-/// What some blocks' results hold for: each one's last change, plus the cache's version. Both only
-/// ever go up, so their sum changes whenever either does.
-#[derive(Clone, Debug, Default)]
-struct Stamps(Words);
-
-impl Stamps {
-    /// A bit for each stale block in which a section has nodes.
-    #[inline(always)]
-    fn stale<S: Simd>(&self, simd: S, attempt: &Attempt, version: u64, section: &Section) -> u8 {
-        let changes = stretch_of(simd, &attempt.snapshot.columns.changed_at, section.stretch);
-        let is_stale = self.0.load(simd).simd_ne(changes + version);
-        (is_stale & section.nodes.load(simd).simd_ne(0)).to_bitmask() as u8
-    }
-
-    #[inline(always)]
-    fn renew<S: Simd>(&mut self, simd: S, job: Job) {
-        let changes = stretch_of(simd, &job.attempt.snapshot.columns.changed_at, job.stretch);
-        let is_renewed = mask64x8::from_bitmask(simd, job.blocks.into());
-        self.0
-            .store(is_renewed.select(changes + job.version, self.0.load(simd)));
-    }
-}
-
-/// Some blocks of a stretch to work out, as a bit for each.
+/// Some blocks of one stretch, as one attempt asks about them.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
-    pub attempt: &'a Attempt<'a>,
-    /// The cache's.
-    pub version: u64,
-    pub stretch: usize,
-    pub blocks: u8,
+pub struct Blocks<'a> {
+    attempt: &'a Attempt<'a>,
+    /// The cache's version.
+    version: u64,
+    stretch: usize,
+    bits: u8,
 }
 
-#[inline(always)]
-fn each_of(blocks: u8) -> impl Iterator<Item = usize> {
-    // The remainder spares the checks of bounds.
-    positions(0, blocks.into()).map(|block| block % STRETCH)
+impl<'a> Blocks<'a> {
+    /// Those in which a section has nodes.
+    #[inline(always)]
+    pub fn of<S: Simd>(simd: S, attempt: &'a Attempt, version: u64, section: &Section) -> Self {
+        Blocks {
+            attempt,
+            version,
+            stretch: section.stretch,
+            bits: section.nodes.load(simd).simd_ne(0).to_bitmask() as u8,
+        }
+    }
+
+    /// The one that has this position.
+    #[inline(always)]
+    pub fn at(attempt: &'a Attempt, version: u64, position: usize) -> Self {
+        Blocks {
+            attempt,
+            version,
+            stretch: position / STRETCH_WIDTH,
+            bits: 1 << (position / WIDTH % STRETCH),
+        }
+    }
+
+    /// Each one's index in the stretch, and its number in the cluster.
+    #[inline(always)]
+    fn each(self) -> impl Iterator<Item = (usize, usize)> {
+        // The remainder spares the checks of bounds.
+        let indexes = positions(0, self.bits.into()).map(|index| index % STRETCH);
+        indexes.map(move |index| (index, self.stretch * STRETCH + index))
+    }
+
+    /// Each block's last change, plus the version. Both only ever go up, so their sum changes
+    /// whenever either does.
+    #[inline(always)]
+    fn stamps<S: Simd>(self, simd: S) -> u64x8<S> {
+        let changes = &self.attempt.snapshot.columns.changed_at;
+        stretch_of(simd, changes, self.stretch) + self.version
+    }
+
+    /// Those that have changed since they got these stamps, if any have.
+    #[inline(always)]
+    fn stale<S: Simd>(self, simd: S, stamps: &Words) -> Option<Self> {
+        let bits = self.bits & stamps.load(simd).simd_ne(self.stamps(simd)).to_bitmask() as u8;
+        (bits != 0).then_some(Blocks { bits, ..self })
+    }
+
+    #[inline(always)]
+    fn stamp<S: Simd>(self, simd: S, stamps: &mut Words) {
+        let is_included = mask64x8::from_bitmask(simd, self.bits.into());
+        stamps.store(is_included.select(self.stamps(simd), stamps.load(simd)));
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Known {
-    room_stamps: Stamps,
+    room_stamps: Words,
     fits: Words,
-    score_stamps: Stamps,
+    score_stamps: Words,
     /// Only the scores of nodes with room mean anything.
-    scores: Digits,
+    pub scores: Digits,
 }
 
 impl Known {
-    /// Keeps the nodes that have room.
+    /// The nodes that have room, which holds for these blocks.
     #[inline(always)]
-    pub fn keep_fitting<S: Simd>(
-        &mut self,
-        simd: S,
-        attempt: &Attempt,
-        version: u64,
-        section: &mut Section,
-    ) {
-        let (stretch, blocks) = (
-            section.stretch,
-            self.room_stamps.stale(simd, attempt, version, section),
-        );
-        if blocks != 0 {
-            self.find_room(
-                simd,
-                Job {
-                    attempt,
-                    version,
-                    stretch,
-                    blocks,
-                },
-            );
+    pub fn fitting<S: Simd>(&mut self, simd: S, blocks: Blocks) -> u64x8<S> {
+        if let Some(stale) = blocks.stale(simd, &self.room_stamps) {
+            self.find_room(simd, stale);
         }
-        section.keep(simd, self.fits.load(simd));
+        self.fits.load(simd)
+    }
+
+    /// Makes sure of the scores of blocks whose room is known.
+    #[inline(always)]
+    pub fn need_scores<S: Simd>(&mut self, simd: S, blocks: Blocks, precision: Precision) {
+        if let Some(stale) = blocks.stale(simd, &self.score_stamps) {
+            self.score_out_of_line(stale, precision);
+        }
+    }
+
+    /// For blocks that are known to be stale.
+    #[inline(never)]
+    pub fn renew(&mut self, blocks: Blocks, precision: Precision) {
+        dispatch!(blocks.attempt.level, simd => {
+            self.find_room(simd, blocks);
+            self.score(simd, blocks, precision);
+        });
     }
 
     #[inline(always)]
-    pub fn find_room<S: Simd>(&mut self, simd: S, job: Job) {
-        let (attempt, first, blocks) = (job.attempt, job.stretch * STRETCH, job.blocks);
-        self.room_stamps.renew(simd, job);
-        for block in each_of(blocks) {
-            self.fits.0[block] = u64::MAX;
+    fn find_room<S: Simd>(&mut self, simd: S, blocks: Blocks) {
+        let Attempt {
+            demand, snapshot, ..
+        } = blocks.attempt;
+        blocks.stamp(simd, &mut self.room_stamps);
+        for (index, _) in blocks.each() {
+            self.fits.0[index] = u64::MAX;
         }
-        for &(resource, amount) in &attempt.demand.needs {
-            let (columns, amount) = (attempt.snapshot.columns.of(resource), Amount::new(amount));
-            for block in each_of(blocks) {
-                self.fits.0[block] &= columns.with_free(simd, first + block, amount);
+        for &(resource, amount) in &demand.needs {
+            let (columns, amount) = (snapshot.columns.of(resource), Amount::new(amount));
+            for (index, block) in blocks.each() {
+                self.fits.0[index] &= columns.with_free(simd, block, amount);
             }
         }
     }
 
-    /// The blocks of a section that have yet to be scored.
-    #[inline(always)]
-    pub fn unscored<S: Simd>(
-        &self,
-        simd: S,
-        attempt: &Attempt,
-        version: u64,
-        section: &Section,
-    ) -> u8 {
-        self.score_stamps.stale(simd, attempt, version, section)
+    #[inline(never)]
+    fn score_out_of_line(&mut self, blocks: Blocks, precision: Precision) {
+        dispatch!(blocks.attempt.level, simd => self.score(simd, blocks, precision));
     }
 
-    /// For blocks whose room is known.
     #[inline(always)]
-    pub fn score<S: Simd>(&mut self, simd: S, job: Job, precision: Precision) {
-        let (attempt, first, mut unsure) = (job.attempt, job.stretch * STRETCH, job.blocks);
+    fn score<S: Simd>(&mut self, simd: S, blocks: Blocks, precision: Precision) {
+        let (attempt, mut unsure) = (blocks.attempt, blocks);
         let (settings, columns) = (&attempt.plan.resources, &attempt.snapshot.columns);
-        self.score_stamps.renew(simd, job);
+        blocks.stamp(simd, &mut self.score_stamps);
         if let Some(estimator) = attempt.demand.estimator(settings, columns) {
-            for block in each_of(job.blocks) {
-                let (scores, is_sure) = estimator.score(simd, first + block, self.fits.0[block]);
-                self.scores.set(simd, precision, block, &scores);
-                unsure ^= u8::from(is_sure) << block;
+            for (index, block) in blocks.each() {
+                let (scores, is_sure) = estimator.score(simd, block, self.fits.0[index]);
+                self.scores.set(simd, precision, index, &scores);
+                unsure.bits ^= u8::from(is_sure) << index;
             }
         }
-        for block in each_of(unsure) {
-            let scores = Singles::of(&attempt.exact_resource_scores(first + block));
-            self.scores.set(simd, precision, block, &scores);
+        for (index, block) in unsure.each() {
+            let scores = Singles::of(&attempt.exact_resource_scores(block));
+            self.scores.set(simd, precision, index, &scores);
         }
-    }
-
-    #[inline(always)]
-    pub fn scores<S: Simd>(&self, simd: S, precision: Precision, block: usize) -> Lanes {
-        self.scores.of_block(simd, precision, block % STRETCH)
-    }
-
-    /// The best score of a section that has been scored, and the nodes that have it.
-    #[inline(always)]
-    pub fn best<S: Simd>(
-        &self,
-        simd: S,
-        precision: Precision,
-        section: &Section,
-    ) -> (u64, u64x8<S>) {
-        self.scores.best(simd, precision, section.nodes.load(simd))
     }
 }

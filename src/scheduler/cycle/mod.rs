@@ -148,7 +148,7 @@ impl Placer {
         self.demand_key = None;
     }
 
-    /// The position of the node that the pod should get. It binds and deletes nothing of its own.
+    /// The position of the node that the pod should get. The pod is not bound, and none is deleted.
     #[inline]
     pub fn decide(
         &mut self,
@@ -157,10 +157,8 @@ impl Placer {
         terms: Terms,
     ) -> Result<usize, Failure> {
         let (attempt, workspace) = self.prepare(cluster, pod);
-        if let Some(position) = attempt
-            .snapshot
-            .last_assumed()
-            .filter(|_| !attempt.pod.has_own_requests())
+        if let Some(position) = attempt.snapshot.last_assumed()
+            && !attempt.pod.has_own_requests()
         {
             workspace.cache.mend(&attempt, position);
         }
