@@ -84,7 +84,9 @@ pub struct Plan {
     /// Plugins that give every node the same score.
     pub constant_scores: SmallVec<[(Plugin, f64); 3]>,
     pub resources: Arc<node_resources::Settings>,
-    pub spread: Vec<SpreadConstraint>,
+    /// Whether any spread constraint applies, hard or soft.
+    pub is_spread: bool,
+    pub hard_spread: Vec<SpreadConstraint>,
     pub delayed_claims: Option<Arc<volume_binding::DelayedClaims>>,
     pub may_preempt: bool,
     /// Everything that must be fresh before the plan is used.
@@ -140,13 +142,28 @@ pub struct Planner<'a> {
     pub profile: &'a Profile,
     pub class: ClassId,
     pub spec: &'a PodSpec,
+    /// The spread constraints that apply, each with the pods that it counts.
+    pub spread: &'a [(SpreadConstraint, Counted)],
     pub plugin: Plugin,
     pub plan: Plan,
 }
 
 impl Planner<'_> {
     pub fn finish(mut self, services: &mut Services) -> Plan {
-        self.plan.spread = pod_topology_spread::constraints(&mut self, services);
+        let spread = pod_topology_spread::prepare(&mut self, services);
+        let mut plan = Planner {
+            spread: &spread,
+            ..self
+        }
+        .ask_plugins();
+        plan.is_spread = !spread.is_empty();
+        let constraints = spread.into_iter().map(|(constraint, _)| constraint);
+        plan.hard_spread
+            .extend(constraints.filter(SpreadConstraint::is_hard));
+        plan
+    }
+
+    fn ask_plugins(mut self) -> Plan {
         self.plan.may_preempt = self.spec.preemption_policy != Some(PreemptionPolicy::Never)
             && self
                 .profile

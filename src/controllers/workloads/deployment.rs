@@ -328,26 +328,19 @@ impl<'a> Rollout<'a> {
 fn create_replica_set(cluster: &mut Cluster, id: OwnerId) -> OwnerId {
     let (owner, kind) = (cluster.owner(id), OwnerKind::Workload(Kind::ReplicaSet));
     let template = owner.template().cloned().unwrap_or_default();
-    let name_of = |hash: &str| format!("{}-{hash}", owner.name);
-    let mut hashes =
-        (0..).map(|collisions| template_hash(template.revision.wrapping_add(collisions)));
-    let is_free = |hash: &String| {
-        cluster
-            .find_owner(kind.clone(), &owner.namespace, &name_of(hash))
-            .is_none()
+    let candidate = |collisions| {
+        let hash = template_hash(template.revision.wrapping_add(collisions));
+        let name = format!("{}-{hash}", owner.name);
+        let taken = cluster.find_owner(kind.clone(), &owner.namespace, &name);
+        taken.is_none().then_some((hash, name))
     };
-    let hash = hashes.find(is_free).unwrap_or_default();
+    let (hash, name) = (0..).find_map(candidate).unwrap_or_default();
     let template = template.with_label(keys::POD_TEMPLATE_HASH, &hash);
     let mut selector = owner.selector().cloned().unwrap_or_default();
     selector
         .match_labels
         .insert(keys::POD_TEMPLATE_HASH, &*hash);
-    let mut set = Owner::new(
-        kind,
-        owner.namespace.clone(),
-        name_of(&hash).into(),
-        cluster.now(),
-    );
+    let mut set = Owner::new(kind, owner.namespace.clone(), name.into(), cluster.now());
     set.parent = Some(id);
     set.object = Some(Arc::new(Workload {
         metadata: Meta {

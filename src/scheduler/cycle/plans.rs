@@ -71,13 +71,13 @@ impl Plans {
         cluster: &mut Cluster,
         snapshot: &mut Snapshot,
     ) {
-        if self.is_loaded(class, snapshot) && (pin.is_none() || self.current.spread.is_empty()) {
+        if self.is_loaded(class, snapshot) && (pin.is_none() || !self.current.is_spread) {
             return;
         }
         let mut plan = Arc::clone(self.of(class, cluster, snapshot));
         self.loaded = (!plan.is_fleeting).then_some((class, snapshot.node_version));
         // A pin also limits the nodes that spreading counts, so such a pod needs a plan of its own.
-        if let Some(node) = pin.filter(|_| !plan.spread.is_empty()) {
+        if let Some(node) = pin.filter(|_| plan.is_spread) {
             let mut spec = PodSpec::clone(&cluster.class(class).key.spec);
             spec.affinity.node_affinity.required =
                 Some(NodeSelector::pinned_to(cluster.node(node).name().clone()));
@@ -147,6 +147,7 @@ impl Plans {
             profile,
             class,
             spec,
+            spread: &[],
             plugin: Plugin::PrioritySort,
             plan,
         };

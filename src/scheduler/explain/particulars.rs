@@ -229,9 +229,9 @@ fn of_skew(attempt: &Attempt, id: TallyId, min_domains: usize, trial: &Trial) ->
     let key = topology.key().map_or("", |key| key);
     let constraint = attempt
         .plan
-        .spread
+        .hard_spread
         .iter()
-        .find(|constraint| constraint.is_hard() && &*constraint.topology_key == key);
+        .find(|constraint| &*constraint.topology_key == key);
     let max_skew = constraint.map_or(1, |constraint| constraint.max_skew);
     if tally.eligible_count < min_domains {
         return format!(

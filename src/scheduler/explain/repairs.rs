@@ -70,9 +70,9 @@ pub fn for_check(attempt: &Attempt, check: &Check, trial: &Trial) -> Option<Vec<
             let key = attempt.snapshot.tally(*tally).1.key()?;
             let own = attempt
                 .plan
-                .spread
+                .hard_spread
                 .iter()
-                .find(|constraint| constraint.is_hard() && constraint.topology_key == *key)?;
+                .find(|constraint| constraint.topology_key == *key)?;
             let excess = trial.count(attempt, *tally)
                 - attempt.least_beside(*tally, *min_domains, trial)
                 - allowance;

@@ -98,8 +98,20 @@ fn system_default((key, max_skew): (&str, i32)) -> SpreadConstraint {
     }
 }
 
-/// The constraints that apply to the pod.
-pub fn constraints(planner: &mut Planner, services: &mut Services) -> Vec<SpreadConstraint> {
+/// The constraints that apply to the pod, each with the pods that it counts.
+pub fn prepare(planner: &mut Planner, services: &mut Services) -> Vec<(SpreadConstraint, Counted)> {
+    let mut prepared: Vec<(SpreadConstraint, Counted)> = Vec::new();
+    for constraint in constraints(planner, services) {
+        let counted = match prepared.last() {
+            Some((last, counted)) if last.label_selector == constraint.label_selector => *counted,
+            _ => counted(planner, &constraint),
+        };
+        prepared.push((constraint, counted));
+    }
+    prepared
+}
+
+fn constraints(planner: &mut Planner, services: &mut Services) -> Vec<SpreadConstraint> {
     let mut own = planner.spec.topology_spread_constraints.clone();
     if !own.is_empty() {
         // Before 1.34 the API server left these keys to the scheduler, as older dumps show.
@@ -142,10 +154,11 @@ pub fn constraints(planner: &mut Planner, services: &mut Services) -> Vec<Spread
     defaults
 }
 
-fn has_keys(constraints: &[&SpreadConstraint]) -> Vec<NodeRule> {
+fn has_keys<'a>(
+    constraints: impl Iterator<Item = &'a (SpreadConstraint, Counted)>,
+) -> Vec<NodeRule> {
     constraints
-        .iter()
-        .map(|constraint| NodeRule::HasKey(constraint.topology_key.clone()))
+        .map(|(constraint, _)| NodeRule::HasKey(constraint.topology_key.clone()))
         .collect()
 }
 
@@ -179,24 +192,17 @@ fn counted(planner: &mut Planner, constraint: &SpreadConstraint) -> Counted {
 }
 
 pub fn filter(planner: &mut Planner) {
-    let all = std::mem::take(&mut planner.plan.spread);
-    let hard: Vec<_> = all
+    let hard = planner
+        .spread
         .iter()
-        .filter(|constraint| constraint.is_hard())
-        .collect();
-    for constraint in &hard {
+        .filter(|(constraint, _)| constraint.is_hard());
+    for (constraint, counted) in hard.clone() {
         let reason =
             "node(s) didn't match pod topology spread constraints (missing required label)";
         planner.require(NodeRule::HasKey(constraint.topology_key.clone()), reason);
-        let (counted, topology) = (
-            counted(planner, constraint),
-            planner.topology(Some(&constraint.topology_key)),
-        );
-        let tally = planner.tally(
-            counted,
-            topology,
-            eligible(planner, constraint, has_keys(&hard)),
-        );
+        let topology = planner.topology(Some(&constraint.topology_key));
+        let eligible = eligible(planner, constraint, has_keys(hard.clone()));
+        let tally = planner.tally(*counted, topology, eligible);
         let counts_itself = selects(constraint, planner.cluster, planner.class);
         let test = Test::Skew {
             tally,
@@ -209,7 +215,6 @@ pub fn filter(planner: &mut Planner) {
             Severity::Unschedulable,
         );
     }
-    planner.plan.spread = all;
 }
 
 fn selects(constraint: &SpreadConstraint, cluster: &Cluster, class: ClassId) -> bool {
@@ -236,18 +241,17 @@ pub struct SoftSpread {
 }
 
 pub fn score(planner: &mut Planner, weight: f64) {
-    let all = std::mem::take(&mut planner.plan.spread);
-    let soft: Vec<_> = all
+    let soft = planner
+        .spread
         .iter()
-        .filter(|constraint| !constraint.is_hard())
-        .collect();
+        .filter(|(constraint, _)| !constraint.is_hard());
     let keys_needed = if has_system_defaults(planner) {
         Vec::new()
     } else {
-        has_keys(&soft)
+        has_keys(soft.clone())
     };
-    let constraints = soft.iter().map(|constraint| {
-        let (key, counted) = (&constraint.topology_key, counted(planner, constraint));
+    let constraints = soft.map(|&(ref constraint, counted)| {
+        let key = &constraint.topology_key;
         let is_hostname = &**key == keys::HOSTNAME;
         let eligible = if is_hostname {
             None
@@ -272,7 +276,6 @@ pub fn score(planner: &mut Planner, weight: f64) {
             }),
         );
     }
-    planner.plan.spread = all;
 }
 
 impl SoftSpread {
@@ -319,10 +322,7 @@ impl SoftSpread {
 }
 
 pub fn wakes(parked: &Parked, happening: &Happening) -> bool {
-    let mut hard = parked
-        .spread
-        .iter()
-        .filter(|constraint| constraint.is_hard());
+    let mut hard = parked.hard_spread.iter();
     let counts = |constraint, class| {
         parked.cluster.class(class).key.namespace == parked.key().namespace
             && selects(constraint, parked.cluster, class)

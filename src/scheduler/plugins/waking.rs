@@ -35,7 +35,7 @@ pub struct Parked<'a> {
     pub cluster: &'a Cluster,
 
     pub class: ClassId,
-    pub spread: &'a [SpreadConstraint],
+    pub hard_spread: &'a [SpreadConstraint],
 }
 
 impl Parked<'_> {

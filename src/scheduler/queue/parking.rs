@@ -29,7 +29,7 @@ fn is_woken(
     let parked = Parked {
         cluster,
         class,
-        spread: plan.map_or(&[], |plan| &plan.spread),
+        hard_spread: plan.map_or(&[], |plan| &plan.hard_spread),
     };
     news.iter()
         .any(|happening| rejecting.wakes(&parked, happening))
