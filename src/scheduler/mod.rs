@@ -1,7 +1,7 @@
 //! kube-scheduler: the queue, the cycle and the plugins.
 //!
 //! Plugins turn a class of pod into a [`plan::Plan`] of checks and scorers. The cycle runs a plan
-//! against the [`snapshot::Snapshot`], 64 nodes at a time. Placing, preempting, explaining and
+//! against the [`snapshot::Snapshot`], many nodes at a time. Placing, preempting, explaining and
 //! what-ifs all go through those same plans.
 
 mod cycle;

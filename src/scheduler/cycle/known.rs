@@ -66,10 +66,11 @@ impl<'a> Blocks<'a> {
         (bits != 0).then_some(Blocks { bits, ..self })
     }
 
+    /// Sets their words.
     #[inline(always)]
-    fn stamp<S: Simd>(self, simd: S, stamps: &mut Words) {
+    fn set<S: Simd>(self, simd: S, words: &mut Words, values: u64x8<S>) {
         let is_included = mask64x8::from_bitmask(simd, self.bits.into());
-        stamps.store(is_included.select(self.stamps(simd), stamps.load(simd)));
+        words.store(is_included.select(values, words.load(simd)));
     }
 }
 
@@ -114,14 +115,13 @@ impl Known {
         let Attempt {
             demand, snapshot, ..
         } = blocks.attempt;
-        blocks.stamp(simd, &mut self.room_stamps);
-        for (index, _) in blocks.each() {
-            self.fits.0[index] = u64::MAX;
-        }
+        blocks.set(simd, &mut self.room_stamps, blocks.stamps(simd));
+        blocks.set(simd, &mut self.fits, u64x8::splat(simd, u64::MAX));
         for &(resource, amount) in &demand.needs {
-            let (columns, amount) = (snapshot.columns.of(resource), Amount::new(amount));
-            for (index, block) in blocks.each() {
-                self.fits.0[index] &= columns.with_free(simd, block, amount);
+            let columns = snapshot.columns.of(resource);
+            let bits = blocks.bits & columns.blocks_short_of(simd, blocks.stretch, amount);
+            for (index, block) in (Blocks { bits, ..blocks }).each() {
+                self.fits.0[index] &= columns.with_free(simd, block, Amount::new(amount));
             }
         }
     }
@@ -135,7 +135,7 @@ impl Known {
     fn score<S: Simd>(&mut self, simd: S, blocks: Blocks, precision: Precision) {
         let (attempt, mut unsure) = (blocks.attempt, blocks);
         let (settings, columns) = (&attempt.plan.resources, &attempt.snapshot.columns);
-        blocks.stamp(simd, &mut self.score_stamps);
+        blocks.set(simd, &mut self.score_stamps, blocks.stamps(simd));
         if let Some(estimator) = attempt.demand.estimator(settings, columns) {
             for (index, block) in blocks.each() {
                 let (scores, is_sure) = estimator.score(simd, block, self.fits.0[index]);

@@ -126,6 +126,17 @@ impl Lanes {
         self.store::<S>(at, choose(simd, bits, at, old + values, old));
     }
 
+    /// For code that has no `Simd` at hand.
+    #[inline(never)]
+    pub fn least(&self) -> f64 {
+        let lesser = |one: f64, other: f64| if other < one { other } else { one };
+        let mut least = [f64::MAX; 8];
+        for values in self.0.as_chunks::<8>().0 {
+            least = std::array::from_fn(|lane| lesser(least[lane], values[lane]));
+        }
+        least.into_iter().fold(f64::MAX, lesser)
+    }
+
     /// For each lane of a vector, the greatest of those of the block's `bits` that fall on it.
     #[inline(always)]
     pub fn greatest<S: Simd>(&self, simd: S, bits: u64) -> S::f64s {

@@ -1,10 +1,11 @@
 //! What each node has and has left, in search order.
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, f64x8};
 
 use super::NodeOrder;
 use crate::cluster::{Cluster, Id, Node, Requests, ResourceId, Resources};
-use crate::scheduler::lanes::{Lanes, STRETCH, Singles, WIDTH, before, set_bit};
+use crate::scheduler::lanes::{Lanes, STRETCH, Singles, WIDTH, set_bit};
 
 /// How long before it is read a node is fetched from memory.
 const NODES_AHEAD: usize = 12;
@@ -19,8 +20,6 @@ pub struct Rounded {
     pub lacking: u64,
     /// The nodes on which a percentage in use may be within 1/10,000 of a whole one, and not be it.
     pub finely_divided: u64,
-    /// The nodes that have any of it left.
-    unexhausted: u64,
     /// The nodes with pods whose absent requests count as a default in the Fit score.
     pub defaulted: u64,
 }
@@ -47,6 +46,8 @@ pub struct ResourceColumns {
     pub exact: Vec<Exact>,
     /// Only cpu and memory have it, and only blocks with `defaulted` nodes keep it up to date.
     when_scored: Vec<FreeWhenScored>,
+    /// The least of `Exact::free`. It is padded to whole stretches.
+    least_free: Vec<f64>,
     /// No node has less than this.
     pub allocatable_min: f64,
 }
@@ -102,13 +103,17 @@ impl ResourceColumns {
         }
     }
 
+    /// A bit for each block of a stretch in which some node lacks `amount`.
+    #[inline(always)]
+    pub fn blocks_short_of<S: Simd>(&self, simd: S, stretch: usize, amount: f64) -> u8 {
+        let least = f64x8::from_slice(simd, &self.least_free.as_chunks::<STRETCH>().0[stretch]);
+        least.simd_lt(amount).to_bitmask() as u8
+    }
+
     /// The nodes of a block that have `amount` free.
     #[inline(always)]
     pub fn with_free<S: Simd>(&self, simd: S, block: usize, amount: Amount) -> u64 {
         let rounded = &self.rounded[block];
-        if amount.exact == 1.0 {
-            return rounded.unexhausted;
-        }
         let sure = rounded.free.at_least(simd, amount.surely_enough);
         let is_exact = amount.surely_enough == amount.rounded;
         if is_exact || sure == u64::MAX || sure == rounded.free.at_least(simd, amount.rounded) {
@@ -125,11 +130,14 @@ impl ResourceColumns {
             .resize_with(nodes.div_ceil(WIDTH), Rounded::default);
         self.exact
             .resize_with(nodes.div_ceil(WIDTH), Exact::default);
+        self.least_free.truncate(nodes.div_ceil(WIDTH));
+        self.least_free
+            .resize(nodes.div_ceil(WIDTH).next_multiple_of(STRETCH), 0.0);
         // The lanes after the last node must never look as if they had room.
         if let (Some(rounded), lane @ 1..) = (self.rounded.get_mut(nodes / WIDTH), nodes % WIDTH) {
             rounded.free.0[lane..].fill(0.0);
-            rounded.unexhausted &= before(lane);
             self.exact[nodes / WIDTH].free.0[lane..].fill(0.0);
+            self.least_free[nodes / WIDTH] = self.exact[nodes / WIDTH].free.least();
         }
     }
 
@@ -150,9 +158,14 @@ impl ResourceColumns {
     #[inline(always)]
     fn set_free(&mut self, (block, lane): (usize, usize), free: f64, when_scored: f64) {
         let rounded = &mut self.rounded[block];
-        self.exact[block].free.0[lane] = free;
+        let (exact, least) = (&mut self.exact[block].free, &mut self.least_free[block]);
+        let before = std::mem::replace(&mut exact.0[lane], free);
+        if (before == *least) & (free > before) {
+            *least = exact.least();
+        } else {
+            *least = if free < *least { free } else { *least };
+        }
         rounded.free.0[lane] = free as f32;
-        set_bit(&mut rounded.unexhausted, lane, free > 0.0);
         if when_scored != free || rounded.defaulted != 0 {
             self.set_free_when_scored((block, lane), when_scored);
         }
