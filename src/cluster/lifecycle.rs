@@ -53,6 +53,15 @@ impl NewPod {
     }
 }
 
+/// As `swap_remove`, but gives the entry that was last, and reads none that may be far off in memory.
+#[inline(always)]
+fn fill_with_last<T: Copy>(list: &mut Vec<T>, index: u32) -> T {
+    let last = list[list.len() - 1];
+    list[index as usize] = last;
+    list.pop();
+    last
+}
+
 impl Cluster {
     /// Adds a pod that has passed admission.
     #[inline(always)]
@@ -270,10 +279,7 @@ impl Cluster {
             siblings.push(change.pod);
         } else if !change.after.exists() {
             let index = places[change.pod.slot()].in_owner;
-            siblings.swap_remove(index as usize);
-            if let Some(moved) = siblings.get(index as usize) {
-                places[moved.slot()].in_owner = index;
-            }
+            places[fill_with_last(siblings, index).slot()].in_owner = index;
         }
     }
 
@@ -311,10 +317,7 @@ impl Cluster {
             return;
         }
         let index = places[change.pod.slot()].in_class;
-        placed.swap_remove(index as usize);
-        if let Some(moved) = placed.get(index as usize) {
-            places[moved.pod.slot()].in_class = index;
-        }
+        places[fill_with_last(placed, index).pod.slot()].in_class = index;
         let on_node = node.pods.iter().position(|other| *other == change.pod);
         node.pods
             .remove(on_node.expect("a placed pod is on its node"));

@@ -1,7 +1,10 @@
 //! Hints to the processor, for what will soon be read. Timers, queues and the search order follow
 //! no order of memory, and waiting for it would otherwise be most of what they cost.
 
-use super::{Cluster, Id, NodeId, Pod};
+use super::{Cluster, Id, NodeId, Pod, PodId};
+
+/// How many turns before its own a pod is fetched, then what it points to, then what that does.
+pub const TURNS_AHEAD: [usize; 3] = [12, 6, 3];
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
@@ -16,6 +19,11 @@ fearless_simd::kernel!(
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
     prefetch_at(std::ptr::from_ref(value));
+}
+
+#[inline(always)]
+fn prefetch_entry<T>(list: &[T], index: u32) {
+    prefetch_at(list.as_ptr().wrapping_add(index as usize));
 }
 
 /// The address is never read, so it may be any.
@@ -64,6 +72,31 @@ impl Cluster {
         prefetch(&self.pods.places[slot]);
         if let Some(requests) = self.pods.own_requests.get(Id::from_index(slot)) {
             prefetch(requests);
+        }
+    }
+
+    /// For pods that will leave their nodes in turn. `upcoming` gives the slot of the one so many
+    /// turns ahead, and the farthest must be fetched already.
+    #[inline(always)]
+    pub fn prefetch_departures(&self, upcoming: impl Fn(usize) -> Option<usize>) {
+        let [_, middle, near] = TURNS_AHEAD;
+        if let Some(slot) = upcoming(middle) {
+            let (pod, places) = (&self.pods.slots[slot], self.pods.places[slot]);
+            prefetch_entry(&self.class(pod.class).placed, places.in_class);
+            if let Some(node) = pod.node {
+                self.prefetch_node(node);
+            }
+        }
+        if let Some(node) = upcoming(near).and_then(|slot| self.pods.slots[slot].node) {
+            prefetch_at(self.node(node).pods.as_ptr().cast::<[PodId; 16]>());
+        }
+    }
+
+    /// For where the pod's owner lists it. The pod must be fetched already.
+    #[inline(always)]
+    pub fn prefetch_place_in_owner(&self, slot: usize) {
+        if let Some(owner) = self.pods.slots[slot].owner {
+            prefetch_entry(&self.owner(owner).pods, self.pods.places[slot].in_owner);
         }
     }
 }

@@ -3,14 +3,13 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::timers::Timers;
-use crate::cluster::{Cluster, Node, NodeId, PodChange, PodId, PodState, Removal};
+use crate::cluster::{Cluster, Node, NodeId, PodChange, PodId, PodState, Removal, TURNS_AHEAD};
 use crate::time::{Span, Time, earliest};
 
 const PERIOD: Span = Span::seconds(20);
 /// How long a node must have been missed before its pods go.
 const QUARANTINE: Span = Span::seconds(40);
 const FINISHED_PODS_MAX: usize = 12_500;
-const LOOK_AHEAD: usize = 8;
 const TAINT_OUT_OF_SERVICE: &str = "node.kubernetes.io/out-of-service";
 
 #[derive(Clone, Debug, Default)]
@@ -130,8 +129,10 @@ impl PodCollector {
         while finished_count(cluster) > FINISHED_PODS_MAX
             && let Some(pod) = self.finished.pop_front()
         {
-            if let Some(soon) = self.finished.get(LOOK_AHEAD) {
-                cluster.prefetch_pod(soon.slot());
+            let [far, middle, _] = TURNS_AHEAD.map(|turns| self.finished.get(turns));
+            if let Some((far, middle)) = far.zip(middle) {
+                cluster.prefetch_pod(far.slot());
+                cluster.prefetch_place_in_owner(middle.slot());
             }
             if cluster.live_pod(pod).is_some() {
                 cluster.remove_pod(pod);

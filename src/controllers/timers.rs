@@ -2,7 +2,7 @@
 //!
 //! Unlike `time::Alarms`, these are indexed by dense numbers, as every pod sets some.
 
-use crate::cluster::{Cluster, Id, PodId, Table, prefetch};
+use crate::cluster::{Cluster, Id, PodId, TURNS_AHEAD, Table, prefetch};
 use crate::time::{EventQueue, Span, Time};
 
 /// Something with a small, dense number of its own.
@@ -138,11 +138,24 @@ impl Timers<PodId> {
     #[inline(never)]
     fn pop_pod(&mut self, cluster: &Cluster) -> Option<PodId> {
         let pod = self.pop(cluster.now())?;
-        if let Some(&slot) = self.queue.upcoming() {
-            prefetch(&self.entries[slot as usize]);
-            cluster.prefetch_pod(slot as usize);
+        if let Some(slot) = self.upcoming(TURNS_AHEAD[0]) {
+            self.prefetch(slot);
+            cluster.prefetch_pod(slot);
         }
         Some(pod)
+    }
+
+    /// The `PodId::slot` of a pod whose timer may ring after `distance` others.
+    #[inline(always)]
+    pub fn upcoming(&self, distance: usize) -> Option<usize> {
+        self.queue.upcoming(distance).map(|&slot| slot as usize)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, slot: usize) {
+        if let Some(entry) = self.entries.get(slot) {
+            prefetch(entry);
+        }
     }
 }
 

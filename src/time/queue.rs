@@ -12,7 +12,6 @@ const BATCHES: usize = 6;
 const SAMPLES: usize = 48;
 /// From this many timers on, sorting by digits is quicker than comparing.
 const RADIX_SORT_MIN: usize = 512;
-const LOOK_AHEAD: usize = 12;
 
 /// How much a part of the simulation still has to do. The busiest part decides for the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -132,10 +131,10 @@ impl<E: Copy> EventQueue<E> {
         self.next == Time::NEVER
     }
 
-    /// An event that will come out soon, though not next.
+    /// An event that will come out after `distance` others, or somewhat more.
     #[inline]
-    pub fn upcoming(&self) -> Option<&E> {
-        self.batch.get(LOOK_AHEAD).map(|timer| &timer.event)
+    pub fn upcoming(&self, distance: usize) -> Option<&E> {
+        self.batch.get(distance).map(|timer| &timer.event)
     }
 
     #[inline(always)]

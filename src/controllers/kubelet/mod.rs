@@ -122,6 +122,8 @@ impl Kubelet {
     pub fn observe_pod(&mut self, cluster: &Cluster, change: &PodChange) {
         let (pod, before, after) = (change.pod, change.before, change.after);
         if !after.has(PodState::BOUND) && !before.has(PodState::BOUND) {
+            self.startups.prefetch(pod.slot());
+            self.completions.prefetch(pod.slot());
             return;
         }
         if !before.exists() {
@@ -208,6 +210,7 @@ impl Kubelet {
         }
         let now = cluster.now();
         while let Some(pod) = self.shutdowns.pop_due_pod(cluster) {
+            cluster.prefetch_departures(|turns| self.shutdowns.upcoming(turns));
             self.take(cluster, pod, Step::Remove);
         }
         while let Some(pod) = self.startups.pop_due_pod(cluster) {
@@ -222,6 +225,7 @@ impl Kubelet {
             }
         }
         while let Some(pod) = self.completions.pop_due_pod(cluster) {
+            cluster.prefetch_departures(|turns| self.completions.upcoming(turns));
             self.take(cluster, pod, Step::Succeed);
         }
         while let Some(pod) = self.expiries.pop_due(now) {

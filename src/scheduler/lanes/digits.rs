@@ -124,14 +124,15 @@ mod tests {
                 .fill_with(|| u64::from(random.next_u32()) << random.below(64));
             let (mut digits, mut found) = (Digits::default(), asked);
             let best = dispatch!(level, simd => {
-                            for (block, scores) in scores.iter().enumerate() {
-                                digits.set(simd, precision, block, scores);
-            assert_eq!(digits.of_block(simd, precision, block).0, scores.0.map(f64::from));
-                            }
-                            let (best, nodes) = digits.best(simd, precision, asked.nodes.load(simd));
-                            found.nodes.store(nodes);
-                            best
-                        });
+                for (block, scores) in scores.iter().enumerate() {
+                    digits.set(simd, precision, block, scores);
+                    let read_back = digits.of_block(simd, precision, block);
+                    assert_eq!(read_back.0, scores.0.map(f64::from));
+                }
+                let (best, nodes) = digits.best(simd, precision, asked.nodes.load(simd));
+                found.nodes.store(nodes);
+                best
+            });
             let score = |position: usize| scores[position / WIDTH].0[position % WIDTH] as u64;
             assert_eq!(asked.positions().map(score).max(), Some(best));
             assert!(
