@@ -135,6 +135,11 @@ impl Cluster {
         })
     }
 
+    /// Makes room for so many more nodes, so that their names need not be hashed over and over.
+    pub fn expect_nodes(&mut self, count: usize) {
+        Arc::make_mut(&mut self.nodes.by_name).reserve(count);
+    }
+
     /// Adds a node whose name is not in use.
     pub fn add_node(
         &mut self,

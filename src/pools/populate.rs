@@ -21,6 +21,8 @@ impl Pools {
             startup: scenario.spec.timing.node_startup_or_default(),
             random: RandomStream::new(scenario.spec.seed, STARTUP_STREAM),
         };
+        let described: u64 = scenario.spec.node_pools.iter().map(described_count).sum();
+        cluster.expect_nodes(described.min(NODES_MAX) as usize);
         let mut given = Given::new(&scenario.objects);
         let mut adoptions = Vec::new();
         for written in &scenario.spec.node_pools {
@@ -98,8 +100,7 @@ impl Pools {
             .map(|turn| Shape::described(written, written.zones.get(turn), &NodeRow::default()))
             .map(|shape| self.member_of(pool, shape))
             .collect();
-        let count = written.count.map_or(0, |count| count.of_rounded_up(0));
-        self.add_in_turn(cluster, &members, count as usize)
+        self.add_in_turn(cluster, &members, described_count(written) as usize)
     }
 
     fn add_listed(
@@ -173,6 +174,12 @@ impl Pools {
             *self.members.entry(node) = Some(member);
         }
     }
+}
+
+fn described_count(written: &NodePool) -> u64 {
+    written
+        .count
+        .map_or(0, |count| count.of_rounded_up(0).into())
 }
 
 fn copy_of(cluster: &Cluster, node: &Node) -> Shape {
