@@ -45,6 +45,7 @@ fn removal_with_node(cluster: &Cluster, node: NodeId, id: PodId) -> Removal {
 }
 
 impl PodCollector {
+    #[inline(never)]
     pub fn observe_node(&mut self, cluster: &Cluster, id: NodeId) {
         let node = cluster.node(id);
         let next_run = cluster.now().next_multiple(PERIOD);
@@ -79,8 +80,13 @@ impl PodCollector {
         }
         self.finished.push_back(pod);
         if count > FINISHED_PODS_MAX && self.next_trim.is_none() {
-            self.next_trim = Some(cluster.now().next_multiple(PERIOD));
+            self.plan_trim(cluster);
         }
+    }
+
+    #[inline(never)]
+    fn plan_trim(&mut self, cluster: &Cluster) {
+        self.next_trim = Some(cluster.now().next_multiple(PERIOD));
     }
 
     #[inline]

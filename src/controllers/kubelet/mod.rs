@@ -123,7 +123,6 @@ impl Kubelet {
         let (pod, before, after) = (change.pod, change.before, change.after);
         if !after.has(PodState::BOUND) && !before.has(PodState::BOUND) {
             self.startups.prefetch(pod.slot());
-            self.completions.prefetch(pod.slot());
             return;
         }
         if !before.exists() {
@@ -319,6 +318,7 @@ impl Kubelet {
     #[inline]
     fn begin_startup(&mut self, cluster: &mut Cluster, id: PodId) {
         let (class, now) = (cluster.pod(id).class, cluster.now());
+        self.completions.prefetch(id.slot());
         if let Some(limit) = self.timings.of(cluster, class).active_deadline {
             self.expiries.ring_by(id, now + limit);
         }

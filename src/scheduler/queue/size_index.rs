@@ -9,6 +9,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, dispatch, i16x16};
 
+use crate::cluster::prefetch;
 use crate::scheduler::lanes::positions;
 
 const BANDS: usize = 16;
@@ -210,6 +211,7 @@ impl SizeIndex {
     ) -> Option<usize> {
         if level == 0 {
             expect(slots.clone());
+            prefetch(&self.bands[slots.start]);
             return self.scan(room.0, slots);
         }
         let shift = LEAF.ilog2() + FAN_OUT.ilog2() * (level as u32 - 1);
