@@ -5,29 +5,26 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, dispatch, u64x8};
-use rayon::prelude::*;
+use fearless_simd::{Simd, u64x8};
 
 use super::Attempt;
 use super::known::{Blocks, Known};
+use super::warmed::{Digests, Job, Warmed};
 use crate::scheduler::lanes::{Lanes, Precision, STRETCH, STRETCH_WIDTH, Section, all_if};
-
-/// A thread is worth waking for this many stretches.
-const STRETCHES_A_THREAD: usize = 28;
 
 #[derive(Clone, Debug, Default)]
 pub struct ResourceCache {
     stretches: Vec<Known>,
     /// Goes up whenever the requests change.
     version: u64,
-    /// The version for which threads have already run ahead.
-    warmed: u64,
+    warmed: Warmed,
 }
 
 /// The cache, once it has the scores of a window.
 #[derive(Clone, Copy)]
 pub struct ResourceScores<'a> {
     stretches: &'a [Known],
+    digests: Digests<'a>,
     precision: Precision,
 }
 
@@ -47,7 +44,12 @@ impl ResourceCache {
     /// Keeps the nodes that have room.
     #[inline(always)]
     pub fn keep_fitting<S: Simd>(&mut self, simd: S, attempt: &Attempt, sections: &mut [Section]) {
+        let digests = self.warmed.digests(self.version, attempt);
         for section in sections {
+            if let Some(digest) = digests.of(section) {
+                section.keep(simd, digest.fits.load(simd));
+                continue;
+            }
             let blocks = Blocks::of(simd, attempt, self.version, section);
             section.keep(simd, self.stretches[section.stretch].fitting(simd, blocks));
         }
@@ -62,12 +64,17 @@ impl ResourceCache {
         window: &[Section],
     ) -> Option<ResourceScores<'_>> {
         let precision = attempt.cached_precision()?;
+        let digests = self.warmed.digests(self.version, attempt);
         for section in window {
+            if digests.of(section).is_some() {
+                continue;
+            }
             let blocks = Blocks::of(simd, attempt, self.version, section);
             self.stretches[section.stretch].need_scores(simd, blocks, precision);
         }
         Some(ResourceScores {
             stretches: &self.stretches,
+            digests,
             precision,
         })
     }
@@ -82,33 +89,19 @@ impl ResourceCache {
         }
     }
 
-    /// Fills a wide range of positions on several threads, with what it would have held anyway.
+    /// Lets threads work out a range of positions, if it is wide enough.
     #[inline]
     pub fn warm(&mut self, attempt: &Attempt, range: Range<usize>) {
-        if range.len() >= 2 * STRETCHES_A_THREAD * STRETCH_WIDTH
-            && self.warmed != self.version
+        if self.warmed.is_worthwhile(self.version, &range)
             && let Some(precision) = attempt.cached_precision()
         {
-            self.warmed = self.version;
-            self.warm_in_parallel(attempt, precision, range);
+            let job = Job {
+                attempt,
+                version: self.version,
+                precision,
+            };
+            self.warmed.fill(&job, &mut self.stretches, range);
         }
-    }
-
-    fn warm_in_parallel(&mut self, attempt: &Attempt, precision: Precision, range: Range<usize>) {
-        let (first, version) = (range.start / STRETCH_WIDTH, self.version);
-        let stretches = &mut self.stretches[first..range.end.div_ceil(STRETCH_WIDTH)];
-        let each = stretches.len().div_ceil(rayon::current_num_threads());
-        let each = each.max(STRETCHES_A_THREAD);
-        let shares = stretches.par_chunks_mut(each).enumerate();
-        shares.for_each(|(share, stretches)| {
-            let stretches = stretches.iter_mut().zip(first + share * each..);
-            dispatch!(attempt.level, simd => for (known, stretch) in stretches {
-                let mut section = Section::of_range(simd, stretch, &range);
-                let fitting = known.fitting(simd, Blocks::of(simd, attempt, version, &section));
-                section.keep(simd, fitting);
-                known.need_scores(simd, Blocks::of(simd, attempt, version, &section), precision);
-            });
-        });
     }
 }
 
@@ -124,8 +117,7 @@ impl ResourceScores<'_> {
     pub fn keep_best<S: Simd>(&self, simd: S, sections: &mut [Section]) -> f64 {
         let mut best = 0;
         for section in &mut *sections {
-            let scores = &self.stretches[section.stretch].scores;
-            let (top, nodes) = scores.best(simd, self.precision, section.nodes.load(simd));
+            let (top, nodes) = self.best_of(simd, section);
             section.nodes.store(nodes);
             (section.note, best) = (top, best.max(top));
         }
@@ -133,5 +125,17 @@ impl ResourceScores<'_> {
             section.keep(simd, u64x8::splat(simd, all_if(section.note == best)));
         }
         f64::from(best as u32)
+    }
+
+    #[inline(always)]
+    fn best_of<S: Simd>(&self, simd: S, section: &Section) -> (u64, u64x8<S>) {
+        let nodes = section.nodes.load(simd);
+        if let Some(digest) = self.digests.of(section)
+            && let Some(best) = digest.best(simd, nodes)
+        {
+            return best;
+        }
+        let scores = &self.stretches[section.stretch].scores;
+        scores.best(simd, self.precision, nodes)
     }
 }

@@ -8,6 +8,7 @@ mod plans;
 mod scores;
 mod search;
 mod trial;
+mod warmed;
 mod workspace;
 
 use std::sync::Arc;

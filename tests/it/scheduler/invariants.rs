@@ -125,11 +125,22 @@ fn clones_of_a_clone_each_go_on_as_the_run_itself_does() {
 
 #[test]
 fn threads_do_not_change_a_run_that_scores_many_nodes() {
-    let jobs = json!({"name": "jobs", "count": 40, "requests": {"cpu": {"uniform": {"min": 1, "max": 3}}, "memory": "1Gi"}});
-    let pools = [4, 5, 7].map(|cpu| json!({"name": format!("cpu{cpu}"), "count": 9600, "allocatable": {"cpu": cpu, "memory": "8Gi"}}));
+    let unlike = json!({"cpu": {"uniform": {"min": 1, "max": 6}}, "memory": "1Gi"});
+    let second_best =
+        json!({"matchExpressions": [{"key": "size", "operator": "In", "values": ["5"]}]});
+    let drawn = json!({"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "preference": second_best}]}});
+    let arrivals = json!([
+        {"name": "equal", "count": 6, "requests": {"cpu": 4}},
+        {"name": "unlike", "count": 10, "requests": unlike},
+        {"name": "drawn", "count": 10, "requests": unlike, "template": {"spec": {"affinity": drawn}}},
+    ]);
+    let pools = [(9, 3), (5, 20_000), (7, 38_000)].map(|(cpu, count)| {
+        json!({"name": format!("cpu{cpu}"), "count": count, "zones": [format!("zone{cpu}")],
+            "labels": {"size": cpu.to_string()}, "allocatable": {"cpu": cpu, "memory": "8Gi"}})
+    });
     let objects = [
-        json!({"apiVersion": "podsim/v1", "kind": "Scenario", "metadata": {"name": "wide"}, "spec": {"nodePools": pools, "arrivals": [jobs]}}),
-        json!({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", "percentageOfNodesToScore": 100}),
+        json!({"apiVersion": "podsim/v1", "kind": "Scenario", "metadata": {"name": "wide"}, "spec": {"nodePools": pools, "arrivals": arrivals}}),
+        json!({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", "percentageOfNodesToScore": 50}),
     ];
     let [one, three] = [1, 3].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new()
@@ -138,8 +149,13 @@ fn threads_do_not_change_a_run_that_scores_many_nodes() {
             .unwrap();
         pool.install(|| run(&objects, Tuning::default()))
     });
-    assert_eq!(one.summary.metrics.pods_scheduled, 40);
+    assert_eq!(one.summary.metrics.pods_scheduled, 26);
     assert_same(&one, &three, "one thread and three");
+    let plain = Tuning {
+        without_shortcuts: true,
+        ..Tuning::default()
+    };
+    assert_same(&three, &run(&objects, plain), "threads and no shortcuts");
 }
 
 fn app_of<'a>(history: &'a History, pod: &PodRecord) -> &'a str {
