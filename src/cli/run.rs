@@ -9,7 +9,6 @@ use super::common::Common;
 use super::{CliError, CliResult, Verdict, print};
 use crate::engine::{RunOptions, Simulation};
 use crate::model::scenario::{Params, Scenario};
-use crate::outcome::Outcome;
 use crate::report::files::{Folder, default_folder};
 use crate::report::progress::with_progress;
 use crate::report::run::{CSV_FILES, Screen, write_files};
@@ -75,14 +74,7 @@ pub fn run(arguments: Arguments) -> CliResult {
         // Only now is the input known to be good, and a bad folder is found before a long run.
         let folder = out.as_ref().map(Folder::create).transpose()?;
         simulation.run();
-        let outcome = if common.is_json() && folder.is_none() {
-            Outcome {
-                summary: simulation.summary(),
-                ..Outcome::default()
-            }
-        } else {
-            simulation.outcome()
-        };
+        let outcome = simulation.outcome();
         // Freeing a million pods one by one takes longer than leaving them to the system.
         std::mem::forget(simulation);
         if let Some(folder) = folder {

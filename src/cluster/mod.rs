@@ -46,7 +46,7 @@ pub use lifecycle::NewPod;
 pub use nodes::Node;
 pub use owners::{Owner, OwnerKind};
 pub use pods::{Pod, PodDetail, PodName, Removal, push_suffix};
-pub use prefetch::{TURNS_AHEAD, prefetch};
+pub use prefetch::{PLACES_AHEAD, POD_AHEAD, prefetch};
 pub use progress::{JobEnd, Progress, SizedFor, template_hash};
 pub use quota_rules::QuotaKey;
 pub use registry::{ClaimNews, ClaimPath, Registry};

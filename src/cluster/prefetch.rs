@@ -3,8 +3,12 @@
 
 use super::{Cluster, Id, NodeId, Pod, PodId};
 
-/// How many turns before its own a pod is fetched, then what it points to, then what that does.
-pub const TURNS_AHEAD: [usize; 3] = [12, 6, 3];
+/// How many turns before its own a pod is fetched.
+pub const POD_AHEAD: usize = 12;
+/// The same for what the pod points to: its node, and its places in lists.
+pub const PLACES_AHEAD: usize = 6;
+/// The same for its node's list of pods.
+const NEIGHBOURS_AHEAD: usize = 3;
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
@@ -79,15 +83,14 @@ impl Cluster {
     /// turns ahead, and the farthest must be fetched already.
     #[inline(always)]
     pub fn prefetch_departures(&self, upcoming: impl Fn(usize) -> Option<usize>) {
-        let [_, middle, near] = TURNS_AHEAD;
-        if let Some(slot) = upcoming(middle) {
+        if let Some(slot) = upcoming(PLACES_AHEAD) {
             let (pod, places) = (&self.pods.slots[slot], self.pods.places[slot]);
             prefetch_entry(&self.class(pod.class).placed, places.in_class);
             if let Some(node) = pod.node {
                 self.prefetch_node(node);
             }
         }
-        if let Some(node) = upcoming(near).and_then(|slot| self.pods.slots[slot].node) {
+        if let Some(node) = upcoming(NEIGHBOURS_AHEAD).and_then(|slot| self.pods.slots[slot].node) {
             prefetch_at(self.node(node).pods.as_ptr().cast::<[PodId; 16]>());
         }
     }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::timers::Timers;
-use crate::cluster::{Cluster, Node, NodeId, PodChange, PodId, PodState, Removal, TURNS_AHEAD};
+use crate::cluster::{
+    Cluster, Node, NodeId, PLACES_AHEAD, POD_AHEAD, PodChange, PodId, PodState, Removal,
+};
 use crate::time::{Span, Time, earliest};
 
 const PERIOD: Span = Span::seconds(20);
@@ -84,6 +86,7 @@ impl PodCollector {
         }
     }
 
+    /// Out of line, or its division is done before every reading of the log.
     #[inline(never)]
     fn plan_trim(&mut self, cluster: &Cluster) {
         self.next_trim = Some(cluster.now().next_multiple(PERIOD));
@@ -135,10 +138,9 @@ impl PodCollector {
         while finished_count(cluster) > FINISHED_PODS_MAX
             && let Some(pod) = self.finished.pop_front()
         {
-            let [far, middle, _] = TURNS_AHEAD.map(|turns| self.finished.get(turns));
-            if let Some((far, middle)) = far.zip(middle) {
+            if let Some(far) = self.finished.get(POD_AHEAD) {
                 cluster.prefetch_pod(far.slot());
-                cluster.prefetch_place_in_owner(middle.slot());
+                cluster.prefetch_place_in_owner(self.finished[PLACES_AHEAD].slot());
             }
             if cluster.live_pod(pod).is_some() {
                 cluster.remove_pod(pod);

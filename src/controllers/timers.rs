@@ -2,7 +2,7 @@
 //!
 //! Unlike `time::Alarms`, these are indexed by dense numbers, as every pod sets some.
 
-use crate::cluster::{Cluster, Id, PodId, TURNS_AHEAD, Table, prefetch};
+use crate::cluster::{Cluster, Id, POD_AHEAD, PodId, Table, prefetch};
 use crate::time::{EventQueue, Span, Time};
 
 /// Something with a small, dense number of its own.
@@ -138,7 +138,7 @@ impl Timers<PodId> {
     #[inline(never)]
     fn pop_pod(&mut self, cluster: &Cluster) -> Option<PodId> {
         let pod = self.pop(cluster.now())?;
-        if let Some(slot) = self.upcoming(TURNS_AHEAD[0]) {
+        if let Some(slot) = self.upcoming(POD_AHEAD) {
             self.prefetch(slot);
             cluster.prefetch_pod(slot);
         }

@@ -123,8 +123,36 @@ fn clones_of_a_clone_each_go_on_as_the_run_itself_does() {
     });
 }
 
+fn assert_threads_change_nothing(objects: &[Value], pods: u64) {
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        pool.install(|| run(objects, Tuning::default()))
+    });
+    assert_eq!(one.summary.metrics.pods_scheduled, pods);
+    assert_same(&one, &three, "one thread and three");
+    let plain = Tuning {
+        without_shortcuts: true,
+        ..Tuning::default()
+    };
+    assert_same(&three, &run(objects, plain), "threads and no shortcuts");
+}
+
 #[test]
 fn threads_do_not_change_a_run_that_scores_many_nodes() {
+    let jobs = json!({"name": "jobs", "count": 40, "requests": {"cpu": {"uniform": {"min": 1, "max": 3}}, "memory": "1Gi"}});
+    let pools = [4, 5, 7].map(|cpu| json!({"name": format!("cpu{cpu}"), "count": 9600, "allocatable": {"cpu": cpu, "memory": "8Gi"}}));
+    let objects = [
+        json!({"apiVersion": "podsim/v1", "kind": "Scenario", "metadata": {"name": "wide"}, "spec": {"nodePools": pools, "arrivals": [jobs]}}),
+        json!({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", "percentageOfNodesToScore": 100}),
+    ];
+    assert_threads_change_nothing(&objects, 40);
+}
+
+#[test]
+fn threads_do_not_change_a_run_whose_wide_window_moves() {
     let unlike = json!({"cpu": {"uniform": {"min": 1, "max": 6}}, "memory": "1Gi"});
     let second_best =
         json!({"matchExpressions": [{"key": "size", "operator": "In", "values": ["5"]}]});
@@ -142,20 +170,7 @@ fn threads_do_not_change_a_run_that_scores_many_nodes() {
         json!({"apiVersion": "podsim/v1", "kind": "Scenario", "metadata": {"name": "wide"}, "spec": {"nodePools": pools, "arrivals": arrivals}}),
         json!({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration", "percentageOfNodesToScore": 50}),
     ];
-    let [one, three] = [1, 3].map(|threads| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
-        pool.install(|| run(&objects, Tuning::default()))
-    });
-    assert_eq!(one.summary.metrics.pods_scheduled, 26);
-    assert_same(&one, &three, "one thread and three");
-    let plain = Tuning {
-        without_shortcuts: true,
-        ..Tuning::default()
-    };
-    assert_same(&three, &run(&objects, plain), "threads and no shortcuts");
+    assert_threads_change_nothing(&objects, 26);
 }
 
 fn app_of<'a>(history: &'a History, pod: &PodRecord) -> &'a str {
